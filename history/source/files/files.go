@@ -1,0 +1,190 @@
+// Package files finds datasets in files, pipes, directories and globs. It knows
+// no table format, so a program links only those that it names in [Options].
+//
+// Start with [New] for a path, or [FromReader] for standard input. [NewFS]
+// applies the same rules to another tree of files, such as a bucket.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+// Options says which files to read, and as what.
+type Options struct {
+	// Format reads every file.
+	Format source.Format
+	// Choose picks a format by a file's name where Format is nil. It returns nil
+	// for a file that is not a table.
+	Choose func(name string) source.Format
+	// AsTable reads a directory or glob as one dataset of many part files.
+	AsTable bool
+	// Include, unless it is empty, and Exclude narrow a directory or glob. A
+	// pattern with a slash is matched against the relative path, and one without
+	// against each name in it. A folder that matches stands for all that it holds.
+	Include, Exclude []string
+	// RequireMarker names a file, such as _SUCCESS, without which the directory
+	// counts as incomplete.
+	RequireMarker string
+	// WholeFiles reads the files that are not tables as [Whole]. Otherwise they
+	// are left out with a note.
+	WholeFiles bool
+	// Ignore has the paths of local files that are never data, such as the store.
+	// Unlike Exclude, it is no part of the selection.
+	Ignore []string
+}
+
+// format returns how to read a file that was named outright, or nil.
+func (o *Options) format(name string) source.Format {
+	switch {
+	case o.Format != nil:
+		return o.Format
+	case o.Choose != nil:
+		return o.Choose(name)
+	}
+	return nil
+}
+
+// New returns the source at a local path: a file, a pipe, a directory, or a glob
+// with *, **, ?, [a-z] and {a,b}. A path that exists is never taken for a glob.
+func New(pathOrGlob string, o Options) source.Source {
+	return NewFS(local{ignore: o.Ignore}, filepath.ToSlash(pathOrGlob), o)
+}
+
+// NewFS is [New] for a slash-separated path in fsys.
+func NewFS(fsys FS, pathOrGlob string, o Options) source.Source {
+	return &tree{fsys: fsys, target: pathOrGlob, opts: o}
+}
+
+type tree struct {
+	fsys   FS
+	target string
+	opts   Options
+}
+
+// selectionTimeout bounds the look that tells a glob from a name with a * in it.
+const selectionTimeout = time.Minute
+
+func (t *tree) Selection() []string {
+	ctx, cancel := context.WithTimeout(context.Background(), selectionTimeout)
+	defer cancel()
+	var sel []string
+	if _, glob := splitGlob(ctx, t.fsys, t.target); glob != "" {
+		sel = append(sel, "glob="+glob)
+	}
+	for _, p := range t.opts.Include {
+		sel = append(sel, "include="+p)
+	}
+	for _, p := range t.opts.Exclude {
+		sel = append(sel, "exclude="+p)
+	}
+	if t.opts.WholeFiles && !t.opts.AsTable {
+		sel = append(sel, "whole-files=true")
+	}
+	slices.Sort(sel)
+	return slices.Compact(sel)
+}
+
+func (t *tree) Discover(ctx context.Context) (*source.Inventory, error) {
+	base, glob := splitGlob(ctx, t.fsys, t.target)
+	filter, err := newFilter(glob, &t.opts)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := t.fsys.Stat(ctx, base)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, source.Refuse("%s: %w", t.fsys.Locate(base), err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", t.fsys.Locate(base), err)
+	case entry.Kind != Folder && glob != "":
+		return nil, source.Refuse("%s is not a directory, so %s can match nothing in it", t.fsys.Locate(base), glob)
+	case entry.Kind != Folder:
+		return t.single(ctx, base, entry.Kind)
+	}
+	dir := &directory{fsys: t.fsys, base: base, filter: filter, opts: &t.opts}
+	if t.opts.AsTable {
+		return discoverTable(ctx, dir)
+	}
+	return discoverContainer(ctx, dir)
+}
+
+func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inventory, error) {
+	obj := object{fsys: t.fsys, path: name, name: t.fsys.Locate(name)}
+	format := t.opts.format(name)
+	if format == nil && !t.opts.WholeFiles {
+		return nil, source.Refuse("%s: its name does not tell its format; give --format, or --whole-files to watch its bytes", obj.name)
+	}
+	if format == nil {
+		format = Whole
+	}
+	ds := format.Dataset(obj)
+	ds.Name = path.Base(name)
+	if kind == Special {
+		ds = piped(ds)
+	}
+	if err := checkMarker(ctx, t.fsys, path.Dir(name), t.opts.RequireMarker); err != nil {
+		ds = endingIn(ds, err)
+	}
+	return &source.Inventory{Datasets: []source.Dataset{ds}}, nil
+}
+
+func discoverContainer(ctx context.Context, dir *directory) (*source.Inventory, error) {
+	found, err := dir.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	inv := &source.Inventory{Container: true, Failures: found.failures, Notes: found.notes()}
+	for _, f := range found.files {
+		full := path.Join(dir.base, f.Name)
+		ds := f.format.Dataset(object{fsys: dir.fsys, path: full, name: dir.fsys.Locate(full)})
+		ds.Name = f.Name
+		inv.Datasets = append(inv.Datasets, ds)
+	}
+	return inv, nil
+}
+
+func checkMarker(ctx context.Context, fsys FS, dir, marker string) error {
+	if marker == "" {
+		return nil
+	}
+	if _, err := fsys.Stat(ctx, path.Join(dir, marker)); err != nil {
+		return fmt.Errorf("%s may be unfinished: required marker %s: %w", fsys.Locate(dir), marker, err)
+	}
+	return nil
+}
+
+// endingIn makes a dataset give its rows and then err, so that it is read in part.
+func endingIn(ds source.Dataset, err error) source.Dataset {
+	open := ds.Open
+	ds.Open = func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
+		r, openErr := open(ctx, opts)
+		if openErr != nil {
+			return nil, openErr
+		}
+		return unfinished{Reader: r, err: err}, nil
+	}
+	return ds
+}
+
+type unfinished struct {
+	source.Reader
+	err error
+}
+
+func (u unfinished) Next(ctx context.Context) (source.Chunk, error) {
+	chunk, err := u.Reader.Next(ctx)
+	if errors.Is(err, io.EOF) {
+		return nil, u.err
+	}
+	return chunk, err
+}

@@ -1,0 +1,60 @@
+package files
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+// An FS is a tree of files with slash-separated paths. Its errors give the cause
+// and leave out the path, which may hold partition values that are masked.
+type FS interface {
+	// Stat describes a path, or returns an error that wraps fs.ErrNotExist.
+	Stat(ctx context.Context, path string) (Entry, error)
+	// List returns the entries of a folder, in any order, and with an error those
+	// that it got. If deep is set, it may return the files at every depth in
+	// place of the subfolders.
+	List(ctx context.Context, dir string, deep bool) ([]Entry, error)
+	// Open starts reading a file. The context governs the whole stream.
+	Open(ctx context.Context, path string) (source.Stream, error)
+	// Locate spells a path for messages.
+	Locate(path string) string
+}
+
+// An Entry is one name in an [FS].
+type Entry struct {
+	// Name is relative to the folder that was listed.
+	Name string
+	Kind Kind
+	// Stamp changes whenever a file's contents do.
+	Stamp string
+	// Err says why a Broken entry could not be examined.
+	Err error
+}
+
+// A Kind says what an [Entry] is.
+type Kind uint8
+
+// The kinds of entry.
+const (
+	File    Kind = iota
+	Folder       // holds other entries
+	Special      // a pipe or device, which is read only when named outright
+	Broken       // might be a file or a folder, like a dangling link
+)
+
+type object struct {
+	fsys       FS
+	path, name string
+}
+
+func (o object) Name() string { return o.name }
+
+func (o object) Open(ctx context.Context) (source.Stream, error) {
+	s, err := o.fsys.Open(ctx, o.path)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", o.name, err)
+	}
+	return s, nil
+}

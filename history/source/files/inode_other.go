@@ -1,0 +1,7 @@
+//go:build !unix
+
+package files
+
+import "os"
+
+func inodeOf(*os.File) inode { return inode{} }

@@ -1,0 +1,169 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+var (
+	errChanged  = errors.New("the file changed while it was being read")
+	errDangling = errors.New("symbolic link to something that does not exist")
+	errLoop     = errors.New("symbolic link to a folder that holds it")
+)
+
+// local is the operating system's FS. It follows symbolic links.
+type local struct{ ignore []string }
+
+func (local) Locate(path string) string { return filepath.FromSlash(path) }
+
+func (local) Stat(_ context.Context, path string) (Entry, error) {
+	info, err := os.Stat(filepath.FromSlash(path))
+	if err != nil {
+		return Entry{}, cause(err)
+	}
+	return describe(info), nil
+}
+
+func describe(info fs.FileInfo) Entry {
+	switch {
+	case info.IsDir():
+		return Entry{Name: info.Name(), Kind: Folder}
+	case !info.Mode().IsRegular():
+		return Entry{Name: info.Name(), Kind: Special}
+	}
+	return Entry{Name: info.Name(), Stamp: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}
+}
+
+func (l local) List(_ context.Context, dir string, _ bool) ([]Entry, error) {
+	var ignored []fs.FileInfo
+	for _, path := range l.ignore {
+		if info, err := os.Stat(path); err == nil {
+			ignored = append(ignored, info)
+		}
+	}
+	dir = filepath.FromSlash(dir)
+	names, listErr := os.ReadDir(dir)
+	entries := make([]Entry, 0, len(names))
+	for _, d := range names {
+		info, err := follow(filepath.Join(dir, d.Name()), !d.IsDir() && !d.Type().IsRegular())
+		switch {
+		case err != nil:
+			entries = append(entries, Entry{Name: d.Name(), Kind: Broken, Err: err})
+		case !slices.ContainsFunc(ignored, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+			entries = append(entries, describe(info))
+		}
+	}
+	return entries, cause(listErr)
+}
+
+// follow is os.Stat, but refuses a link that would make a walk endless.
+func follow(path string, link bool) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case link && errors.Is(err, fs.ErrNotExist):
+		return nil, errDangling
+	case err != nil:
+		return nil, cause(err)
+	case !link || !info.IsDir():
+		return info, nil
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if above, err := os.Stat(dir); err == nil && os.SameFile(info, above) {
+			return nil, errLoop
+		}
+	}
+	return info, nil
+}
+
+func (local) Open(ctx context.Context, path string) (source.Stream, error) {
+	path = filepath.FromSlash(path)
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return openFIFO(ctx, path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, cause(err)
+	}
+	return fileStream(ctx, f, f), nil
+}
+
+// fileStream reads f from where it stands, in place if it is a regular file.
+func fileStream(ctx context.Context, f *os.File, closer io.Closer) source.Stream {
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return newPipe(ctx, f, closer)
+	}
+	start, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return newPipe(ctx, f, closer)
+	}
+	return &regular{Closer: closer, file: f, start: start, info: info, inode: inodeOf(f)}
+}
+
+type regular struct {
+	io.Closer
+	file  *os.File
+	start int64
+	info  fs.FileInfo
+	inode inode
+}
+
+func (r *regular) Read(p []byte) (int, error) {
+	n, err := r.file.Read(p)
+	return n, cause(err)
+}
+
+func (r *regular) ReadAt(p []byte, off int64) (int, error) {
+	n, err := r.file.ReadAt(p, off)
+	return n, cause(err)
+}
+
+func (r *regular) Random(string) (*io.SectionReader, error) {
+	return io.NewSectionReader(r, r.start, max(r.info.Size()-r.start, 0)), nil
+}
+
+// Unchanged looks at the open file, not at its path, so that replacing it by
+// renaming another is harmless.
+func (r *regular) Unchanged() error {
+	now, err := r.file.Stat()
+	if err != nil {
+		return cause(err)
+	}
+	if now.Size() != r.info.Size() || !now.ModTime().Equal(r.info.ModTime()) {
+		return errChanged
+	}
+	// A writer can put the modification time back, but not the inode's change
+	// time. That also moves on a link, chmod or rename, which are no edits.
+	if in := inodeOf(r.file); in.changed != r.inode.changed && in.links == r.inode.links && now.Mode() == r.info.Mode() {
+		if named, err := os.Stat(r.file.Name()); err == nil && os.SameFile(now, named) {
+			return errChanged
+		}
+	}
+	return nil
+}
+
+// An inode has the facts that fs.FileInfo leaves out. It is zero where the
+// system has none.
+type inode struct {
+	changed int64
+	links   uint64
+}
+
+// cause strips the path from an error of package os.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
