@@ -9,9 +9,10 @@
 package accel
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"time"
+	"slices"
+	"strings"
 )
 
 // Backend is one way of hashing. It is safe for concurrent use.
@@ -38,25 +39,87 @@ type Hasher interface {
 	Close() error
 }
 
-// Open returns the named back end.
+// Open returns the back end called "portable", "avx2", "avx512", "neon" or
+// "cuda", once it has passed a known-answer test.
+//
+// "auto" and "" choose the widest kernel that the processor runs correctly. In a
+// build with the cuda tag they take the GPU instead if it proves faster, and
+// return to the processor, with the same results, if it fails later.
 func Open(name string) (Backend, error) {
-	if name != "" && name != "auto" && name != "portable" {
-		return nil, fmt.Errorf("back end %q is not available (available: auto, portable)", name)
+	return open(name, candidates())
+}
+
+const (
+	autoName     = "auto"
+	portableName = "portable"
+	gpuName      = "cuda"
+)
+
+// backend is a Backend that can say what it runs on.
+type backend interface {
+	Backend
+	detail() string
+}
+
+// candidate is a back end that this build knows.
+type candidate struct {
+	name        string
+	unsupported error // known without starting it
+	start       func() (backend, error)
+}
+
+// candidates lists the processor's back ends, the preferred one first, and then
+// the GPU.
+func candidates() []candidate {
+	var list []candidate
+	for _, k := range kernels() {
+		c := candidate{name: k.name, start: func() (backend, error) { return k, nil }}
+		if !k.supported {
+			c.unsupported = fmt.Errorf("this processor lacks %s", k.instructions)
+		}
+		// Of two kernels with one name, the first that runs here stands for both.
+		if last := len(list) - 1; last < 0 || list[last].name != c.name {
+			list = append(list, c)
+		} else if list[last].unsupported != nil {
+			list[last] = c
+		}
 	}
-	return portable{}, nil
+	return append(list,
+		candidate{name: portableName, start: func() (backend, error) { return portable{}, nil }},
+		gpuCandidate())
 }
 
-// Report is what [Survey] found out about one back end.
-type Report struct {
-	Name   string
-	Detail string // the instructions or the device in use
-	Err    error  // why the back end cannot be used; the figures are then zero
-
-	NsPerRecord    float64 // for a two-block record, on one goroutine
-	BytesPerSecond float64 // of those records' blocks
+func (c candidate) open() (backend, error) {
+	if c.unsupported != nil {
+		return nil, c.unsupported
+	}
+	b, err := c.start()
+	if err != nil {
+		return nil, err
+	}
+	if err := checkKnownAnswer(b); err != nil {
+		_ = b.Close() // the failed test is the cause to report
+		return nil, fmt.Errorf("known-answer test: %w", err)
+	}
+	return b, nil
 }
 
-// Survey lists the back ends.
-func Survey(context.Context, time.Duration) []Report {
-	return []Report{{Name: "portable", Detail: portable{}.detail()}}
+func open(name string, list []candidate) (Backend, error) {
+	if name == "" || name == autoName {
+		return openAuto(list)
+	}
+	err := errors.New("this build has none of that name")
+	if i := slices.IndexFunc(list, func(c candidate) bool { return c.name == name }); i >= 0 {
+		var b backend
+		if b, err = list[i].open(); err == nil {
+			return b, nil
+		}
+	}
+	available := []string{autoName}
+	for _, c := range list {
+		if c.unsupported == nil && c.name != name {
+			available = append(available, c.name)
+		}
+	}
+	return nil, fmt.Errorf("cannot use hashing back end %q: %w (available: %s)", name, err, strings.Join(available, ", "))
 }

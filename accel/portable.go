@@ -7,7 +7,7 @@ const cpuBatchBytes = 128 << 10
 // portable hashes one message at a time with x/crypto.
 type portable struct{}
 
-func (portable) Name() string    { return "portable" }
+func (portable) Name() string    { return portableName }
 func (portable) BatchBytes() int { return cpuBatchBytes }
 func (portable) Close() error    { return nil }
 func (portable) detail() string  { return "x/crypto, one message at a time" }

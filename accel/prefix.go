@@ -26,8 +26,7 @@ const (
 // header. The header's whole blocks are compressed once, here. A Prefix is
 // immutable and safe for concurrent use.
 type Prefix struct {
-	midstate [8]uint64
-	counter  uint64 // header bytes that midstate covers
+	midstate midstate
 
 	// The rest of the header. It can be a whole block, because BLAKE2b must know
 	// whether a block is the last before compressing it.
@@ -35,6 +34,13 @@ type Prefix struct {
 	tailLen int
 
 	saved []byte // the same state as x/crypto marshals it
+}
+
+// midstate is BLAKE2b's state after Counter bytes. The kernels rely on its
+// layout, and it is an alias so that the cuda package can name the same type.
+type midstate = struct {
+	Chain   [8]uint64
+	Counter uint64
 }
 
 // NewPrefix prepares unkeyed BLAKE2b-256 for messages that follow header.
@@ -57,10 +63,10 @@ func NewPrefix(person string, header []byte) *Prefix {
 	ref.resume(saved, header)
 
 	p := &Prefix{saved: ref.save()}
-	for i := range p.midstate {
-		p.midstate[i] = binary.BigEndian.Uint64(p.saved[savedChain+8*i:])
+	for i := range p.midstate.Chain {
+		p.midstate.Chain[i] = binary.BigEndian.Uint64(p.saved[savedChain+8*i:])
 	}
-	p.counter = binary.BigEndian.Uint64(p.saved[savedCounter:])
+	p.midstate.Counter = binary.BigEndian.Uint64(p.saved[savedCounter:])
 	p.tailLen = int(p.saved[savedPending])
 	copy(p.tail[:], p.saved[savedBlock:][:p.tailLen])
 	return p
