@@ -4,6 +4,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
 )
 
 // An ID is a SHA-256 identity: of an algorithm, a profile, a schema, a key or
@@ -37,4 +39,10 @@ func (id *ID) UnmarshalText(text []byte) error {
 		*id = parsed
 	}
 	return err
+}
+
+// KnownProfile reports whether id names a profile that this version implements.
+func KnownProfile(id ID) bool {
+	_, ok := record.ProfileOf(id)
+	return ok
 }
