@@ -1,0 +1,99 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+// usual returns the delimiter that the file's name suggests.
+func (r *reader) usual() byte {
+	name := strings.ToLower(r.origin)
+	for _, ext := range []string{".gz", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, ext)
+	}
+	if ext := path.Ext(name); ext == ".tsv" || ext == ".tab" {
+		return '\t'
+	}
+	return ','
+}
+
+// layouts reads the sample with each delimiter that it may have, the usual one
+// first. It leaves out those that give no row, and returns the reason if any.
+func (r *reader) layouts(data []byte, final bool) (layouts []*layout, err error) {
+	delimiters := []byte{byte(r.format.Delimiter)}
+	if r.format.Delimiter == 0 {
+		delimiters[0] = r.usual()
+		for _, d := range []byte(",\t;|") {
+			if d != delimiters[0] && bytes.IndexByte(data, d) >= 0 {
+				delimiters = append(delimiters, d)
+			}
+		}
+	}
+	for i, delimiter := range delimiters {
+		l := &layout{dialect: dialect{delimiter: delimiter, quotes: !r.format.NoQuotes}}
+		if failed := l.read(data, final, r.in.Line()); failed != nil && i == 0 {
+			err = failed
+		}
+		if len(l.rows) == 0 {
+			if i == 0 {
+				// Another delimiter would only make text of the same blank row or open quote.
+				return nil, err
+			}
+			continue
+		}
+		if r.format.SkipRows == nil && !r.format.NoHeader {
+			l.findHeader()
+		}
+		layouts = append(layouts, l)
+	}
+	return layouts, nil
+}
+
+// choose takes the layout whose rows best fit a header of several columns.
+func (r *reader) choose(layouts []*layout) (*layout, error) {
+	best := layouts[0]
+	layouts = slices.DeleteFunc(layouts, func(l *layout) bool { return l.rows[max(l.header, l.doubt)].cells < 2 })
+	slices.SortStableFunc(layouts, func(a, b *layout) int { return rank(b, a) })
+	if len(layouts) > 0 {
+		best = layouts[0]
+	}
+	if len(layouts) > 1 && rank(best, layouts[1]) == 0 {
+		return nil, source.Refuse("the delimiter could be %q or %q: choose one with --delimiter", best.delimiter, layouts[1].delimiter)
+	}
+	if best.doubt > 0 {
+		first, other := best.rows[0].line, best.rows[best.doubt].line
+		return nil, source.Refuse("the header could be line %d, or line %d below a title: choose with --skip-rows %d or --skip-rows %d",
+			first, other, first-1, other-1)
+	}
+	if r.format.Delimiter == 0 && best.delimiter != r.usual() {
+		r.note("detected the delimiter %q", best.delimiter)
+	}
+	if best.spaced {
+		r.note("ignored the space after each delimiter")
+	}
+	return best, nil
+}
+
+// rank is positive if a is the likelier reading, and zero if nothing tells them apart.
+func rank(a, b *layout) int {
+	return cmp.Or(
+		cmp.Compare(a.score(), b.score()),
+		cmp.Compare(b.header, a.header),
+		// Names hold commas far more often than they hold tabs.
+		cmp.Compare(one(a.delimiter == '\t'), one(b.delimiter == '\t')),
+		// Without rows to go by, a header's commonest separator is its delimiter.
+		one(len(a.rows) == 1)*cmp.Compare(a.rows[0].cells, b.rows[0].cells),
+	)
+}
+
+func one(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,264 @@
+// Package text is what the text formats share: it turns a stream of bytes into
+// UTF-8, cuts that into chunks of whole rows, and finds bytes in them quickly.
+package text
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"io"
+	"slices"
+
+	"golang.org/x/text/transform"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+// spare is the capacity kept after a chunk's data, for wide loads.
+const spare = 64
+
+// ErrEmpty is the failure for a file with nothing in it, as a broken export leaves.
+var ErrEmpty = errors.New("the file is empty")
+
+// An Input is the text of a file as UTF-8, without a byte-order mark or a final
+// Ctrl-Z. What the file's encoding does not allow becomes invalid UTF-8.
+type Input struct {
+	// Notes says what was detected.
+	Notes []string
+
+	raw       *summer
+	unchanged func() error
+	r         io.Reader
+	pending   []byte // read and not yet handed out
+	held      []byte // the memory behind pending
+	eof       bool
+	ctrlZ     bool
+	line      int64 // of pending[0]
+	started   bool
+	err       error
+	free      chan []byte
+}
+
+// Open detects the compression and encoding of r. An empty encoding means UTF-8,
+// UTF-16 or, with a byte-order mark, UTF-32. The end of r counts only if
+// unchanged then returns nil.
+func Open(ctx context.Context, r io.Reader, unchanged func() error, encoding string) (*Input, error) {
+	in := &Input{
+		raw:       &summer{r: r, crc: crc32.New(crc32.MakeTable(crc32.Castagnoli))},
+		unchanged: unchanged, line: 1, free: make(chan []byte, 64),
+	}
+	err := interruptibly(ctx, func() (err error) {
+		if in.r, err = in.decompress(in.raw); err != nil {
+			return err
+		}
+		in.r, err = in.decode(in.r, encoding)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// Version returns the size and CRC-32C of the bytes read, as they were stored.
+func (in *Input) Version() string {
+	return fmt.Sprintf("%d:%08x", in.raw.size, in.raw.crc.Sum32())
+}
+
+// Line returns the number of the next line to be read, from 1.
+func (in *Input) Line() int64 { return in.line }
+
+// Peek returns the next n bytes, or all that remain, and whether the text ends
+// with them. They are valid until the next call of a method.
+func (in *Input) Peek(ctx context.Context, n int) (data []byte, final bool, err error) {
+	if len(in.pending) < n && !in.eof {
+		buf, err := in.fill(ctx, append(make([]byte, 0, n), in.pending...), n)
+		if err != nil {
+			return nil, false, err
+		}
+		in.pending, in.held = buf, buf
+	}
+	return in.pending[:min(n, len(in.pending))], in.eof && len(in.pending) <= n, nil
+}
+
+// Discard passes over n bytes that Peek has returned.
+func (in *Input) Discard(n int) {
+	in.line += int64(bytes.Count(in.pending[:n], []byte{'\n'}))
+	in.pending = in.pending[n:]
+}
+
+// Filter passes the rest of the text through t.
+func (in *Input) Filter(t transform.Transformer) {
+	rest := io.Reader(bytes.NewReader(in.pending))
+	if !in.eof {
+		rest = io.MultiReader(rest, in.r)
+	}
+	in.r, in.pending, in.held, in.eof = transform.NewReader(rest, t), nil, nil, false
+}
+
+// A Cut returns the length of the whole rows that data starts with, or 0 to see
+// more. Given the final data, it returns 0 only with the reason.
+type Cut func(data []byte, final bool) (int, error)
+
+// Next returns about size bytes of whole rows, or io.EOF. The pieces depend only
+// on the text, never on how the reads of it happened to fall.
+func (in *Input) Next(ctx context.Context, size int, cut Cut) (Piece, error) {
+	if in.err != nil {
+		return Piece{}, in.err
+	}
+	p, err := in.next(ctx, size, cut)
+	if err != nil && ctx.Err() == nil {
+		// A change is also the likelier cause of whatever else went wrong.
+		if changed := in.unchanged(); changed != nil {
+			err = changed
+		}
+	}
+	in.err = err
+	return p, err
+}
+
+func (in *Input) next(ctx context.Context, size int, cut Cut) (Piece, error) {
+	if err := ctx.Err(); err != nil {
+		return Piece{}, err
+	}
+	var buf []byte
+	select {
+	case buf = <-in.free:
+	default:
+	}
+	for ; ; size = min(2*size, record.MaxRowBytes) {
+		buf = slices.Grow(buf, size+spare-len(buf))
+		taken := min(size-len(buf), len(in.pending))
+		buf, in.pending = append(buf, in.pending[:taken]...), in.pending[taken:]
+		var err error
+		if buf, err = in.fill(ctx, buf, size); err != nil {
+			return Piece{}, err
+		}
+		final := in.eof && len(in.pending) == 0
+		if final && len(buf) == 0 {
+			if !in.ctrlZ {
+				return Piece{}, io.EOF
+			}
+			return in.piece(buf, 0), nil
+		}
+		switch n, err := cut(buf, final); {
+		case err != nil:
+			return Piece{}, fmt.Errorf("line %d: %w", in.line, err)
+		case n > 0:
+			return in.piece(buf, n), nil
+		case size >= record.MaxRowBytes:
+			return Piece{}, fmt.Errorf("line %d: %w", in.line, ErrLongRow)
+		}
+	}
+}
+
+// piece hands out buf[:n], and keeps the rest for the next piece.
+func (in *Input) piece(buf []byte, n int) Piece {
+	if len(in.pending) == 0 {
+		in.held = append(in.held[:0], buf[n:]...)
+		in.pending = in.held
+	} else {
+		// Nothing was read, so the rest still lies just before pending.
+		start := len(in.held) - len(in.pending) - len(buf[n:])
+		in.pending = in.held[start:]
+	}
+	p := Piece{Data: buf[:n], Line: in.line, First: !in.started, free: in.free}
+	in.line += int64(bytes.Count(p.Data, []byte{'\n'}))
+	in.started = true
+	if in.ctrlZ && len(in.pending) == 0 {
+		p.ctrlZLine, in.ctrlZ = in.line, false
+	}
+	return p
+}
+
+// fill reads until buf has n bytes or the text ends.
+func (in *Input) fill(ctx context.Context, buf []byte, n int) ([]byte, error) {
+	if in.eof || len(buf) >= n {
+		return buf, nil
+	}
+	var got int
+	if err := interruptibly(ctx, func() (err error) {
+		got, err = readFull(in.r, buf[len(buf):n])
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	buf = buf[:len(buf)+got]
+	if in.eof = len(buf) < n; in.eof && !in.ctrlZ {
+		buf, in.ctrlZ = bytes.CutSuffix(buf, []byte{0x1a})
+	}
+	return buf, nil
+}
+
+// readFull is short only at a true end. io.ReadFull would report that end just
+// as a decompressor reports a cut archive.
+func readFull(r io.Reader, buf []byte) (n int, err error) {
+	for n < len(buf) && err == nil {
+		var got int
+		got, err = r.Read(buf[n:])
+		n += got
+	}
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
+		err = nil
+	}
+	return n, err
+}
+
+// interruptibly runs read, but does not wait for a stalled pipe once ctx is
+// done. The read then goes on until its stream is closed.
+func interruptibly(ctx context.Context, read func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- read() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type summer struct {
+	r    io.Reader
+	crc  hash.Hash32
+	size int64
+}
+
+func (s *summer) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	s.crc.Write(p[:n])
+	s.size += int64(n)
+	return n, err
+}
+
+// A Piece is the text of some whole rows.
+type Piece struct {
+	Data  []byte
+	Line  int64 // of Data[0]
+	First bool
+
+	ctrlZLine int64
+	free      chan<- []byte
+}
+
+// Give makes the text b.Data, and takes the batch's buffer for a later piece.
+func (p Piece) Give(b *source.Batch, origin string) {
+	p.recycle(b.Data)
+	b.Data, b.Origin, b.Unit = p.Data, origin, "line"
+	if p.ctrlZLine > 0 {
+		b.Note(p.ctrlZLine, "ignored a final Ctrl-Z")
+	}
+}
+
+// Release gives up the text, for its memory to be used again.
+func (p Piece) Release() { p.recycle(p.Data) }
+
+func (p Piece) recycle(buf []byte) {
+	select {
+	case p.free <- buf[:0]:
+	default:
+	}
+}
