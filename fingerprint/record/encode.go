@@ -1,0 +1,58 @@
+package record
+
+import "encoding/binary"
+
+const (
+	// shortCell is the longest payload that PutWords copies without a call.
+	shortCell = 32
+	// window is what it may write for one: a field word, shortCell bytes, zeros.
+	window = 8 + shortCell + 8
+)
+
+// MaxSize returns the room that [Schema.PutWords] needs for a row.
+func (s *Schema) MaxSize(rows *Rows, row int) int {
+	cells := rows.Row(row)
+	n := 8 + (8+7)*len(s.sources) + window
+	for _, source := range s.sources {
+		n += int(cells[source].End - cells[source].Start)
+	}
+	return n
+}
+
+// PutWords writes the record words of a normalized row to dst as little-endian
+// bytes, and returns their length. It needs [Schema.MaxSize] bytes, and may
+// overwrite them all. Dst need not be aligned or cleared.
+func (s *Schema) PutWords(dst []byte, rows *Rows, row int) int {
+	cells, data := rows.Row(row), rows.Data
+	binary.LittleEndian.PutUint64(dst, headerWord(s.profile, len(s.sources)))
+	n, field := 8, 0
+	for {
+		field, n = putShort(dst, data, cells, s.sources, field, n)
+		if field == len(s.sources) {
+			return n
+		}
+		n += putValue(dst[n:], field, rows.Value(cells[s.sources[field]]))
+		field++
+	}
+}
+
+// putShort writes fields at dst[n:] until one is long or near the end of data,
+// and returns how far it came. It makes no calls, so its state stays in
+// registers. Copying a fixed length and then clearing what follows the payload
+// costs less than a branch on the length.
+func putShort(dst, data []byte, cells []Cell, sources []int, field, n int) (int, int) {
+	for ; field < len(sources); field++ {
+		c := &cells[sources[field]]
+		start, length := int(c.Start), c.End-c.Start
+		if length > shortCell || start > len(data)-shortCell {
+			break
+		}
+		from, to := (*[shortCell]byte)(data[start:start+shortCell:len(data)]), (*[window]byte)(dst[n:n+window:len(dst)])
+		binary.LittleEndian.PutUint64(to[:], fieldWord(field, c.Tag, int(length)))
+		*(*[16]byte)(to[8:]) = [16]byte(from[:16])
+		*(*[16]byte)(to[24:]) = [16]byte(from[16:])
+		binary.LittleEndian.PutUint64(to[8+length:8+length+8], 0)
+		n += 8 + padded(int(length))
+	}
+	return field, n
+}
