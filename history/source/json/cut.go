@@ -1,0 +1,127 @@
+package json
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"math/bits"
+
+	"github.com/pipewhy/pwhist/history/source/internal/text"
+)
+
+const space = " \t\r\n"
+
+var errUnclosed = errors.New("the array is never closed: the file is cut short or malformed from here on")
+
+// A pass cuts the text into pieces of whole rows.
+type pass struct {
+	in     *text.Input
+	array  bool
+	depths *depths
+	depth  int // where the next piece starts
+}
+
+func (p *pass) next(ctx context.Context, size int) (text.Piece, error) {
+	if p.array {
+		return p.in.Next(ctx, size, p.cutArray)
+	}
+	return p.in.Next(ctx, size, p.cutSequence)
+}
+
+// cutArray cuts after an element. It always leaves a byte over, so that it also
+// sees the end of an array that breaks off just there.
+func (p *pass) cutArray(data []byte, final bool) (int, error) {
+	n, closed := 0, false
+	for end, depth := range p.depths.closings(data, p.depth) {
+		if depth == 1 && end < len(data) {
+			n = end
+		}
+		closed = depth <= 0
+	}
+	switch {
+	case final && closed:
+		return len(data), nil
+	case final && n == 0:
+		return 0, errUnclosed
+	case n > 0:
+		p.depth = 1
+	}
+	return n, nil
+}
+
+// cutSequence cuts before a line that starts a row, which takes no parsing and
+// is not misled by a bad line. It counts brackets only where lines are scarce.
+func (p *pass) cutSequence(data []byte, final bool) (int, error) {
+	const scarce = 64 << 10
+	if final {
+		return len(data), nil
+	}
+	if bytes.Contains(data, []byte("\n{")) {
+		for i := len(data) - 1; i > 0; i-- {
+			if data[i-1] == '\n' && startsRow(data, i) {
+				return i, nil
+			}
+		}
+	}
+	n := 0
+	if len(data) >= scarce {
+		for end, depth := range p.depths.closings(data, 0) {
+			if depth == 0 {
+				n = end
+			}
+		}
+	}
+	return n, nil
+}
+
+// startsRow reports whether data[i], which is in no string, opens an object
+// where a nested one cannot stand.
+func startsRow(data []byte, i int) bool {
+	if data[i] != '{' {
+		return false
+	}
+	for i--; i >= 0 && isSpace(data[i]); {
+		i--
+	}
+	return i < 0 || data[i] != ',' && data[i] != ':' && data[i] != '['
+}
+
+// depths follows the nesting of text that it does not otherwise check.
+type depths struct {
+	set   *text.Set
+	index text.Index
+}
+
+func newDepths() *depths { return &depths{set: text.NewSet('"', '\\', '{', '}', '[', ']', '\n')} }
+
+// closings yields the offset and the depth after each closing bracket or brace.
+func (d *depths) closings(data []byte, depth int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		d.index.Build(data, d.set)
+		quoted, escaped := false, -1
+		for w, marks := range d.index.Found {
+			for ; marks != 0; marks &= marks - 1 {
+				i := w*64 + bits.TrailingZeros64(marks)
+				switch c := data[i]; {
+				case c == '"':
+					quoted = quoted == (i == escaped)
+				case c == '\n':
+					// No string holds one, so a lost quote does harm only to its line.
+					quoted = false
+				case c == '\\':
+					if i != escaped {
+						escaped = i + 1
+					}
+				case quoted:
+				case c == '{' || c == '[':
+					depth++
+				default:
+					if depth--; !yield(i+1, depth) {
+						return
+					}
+				}
+			}
+		}
+	}
+}

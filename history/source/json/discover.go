@@ -1,0 +1,118 @@
+package json
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/text"
+)
+
+// discover returns every key that any row has, in the order first seen.
+func (r *reader) discover(ctx context.Context, opts source.ReadOptions) ([]string, error) {
+	all, err := r.stream.Random(opts.TempDir)
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.begin(ctx, io.NewSectionReader(all, 0, all.Size()))
+	if err != nil {
+		return nil, err
+	}
+	total := census{keys: map[string]int64{}}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for offset := int64(0); ; {
+		var piece text.Piece
+		if piece, err = p.next(ctx, opts.Chunk()); err != nil {
+			break
+		}
+		start := offset
+		offset += int64(len(piece.Data))
+		group.Go(func() error {
+			part := survey(piece, p.array, start)
+			piece.Release()
+			mu.Lock()
+			defer mu.Unlock()
+			return total.add(part)
+		})
+	}
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
+		err = nil
+	}
+	if err := cmp.Or(group.Wait(), err); err != nil {
+		return nil, err
+	}
+	return total.names()
+}
+
+// A census is what the first pass found.
+type census struct {
+	keys    map[string]int64 // to the offset where each first stands
+	objects bool
+	lost    source.Loss // the first
+}
+
+func survey(piece text.Piece, array bool, offset int64) census {
+	c := census{keys: map[string]int64{}}
+	for r := newRows(piece, array); len(c.keys) <= record.MaxColumns && r.next(); {
+		for i := 0; i < len(r.members) && r.err == nil; i++ {
+			m := &r.members[i]
+			if m.resolved {
+				continue
+			}
+			var key []byte
+			if key, r.err = r.key(m); r.err != nil {
+				break
+			}
+			if _, seen := c.keys[string(key)]; !seen {
+				c.keys[string(key)] = offset + int64(m.key.start)
+			}
+			m.resolved = true
+		}
+		if r.err == nil {
+			c.objects = true
+		} else if c.lost.Err == nil {
+			c.lost = source.Loss{Line: r.line, Err: r.err}
+		}
+	}
+	return c
+}
+
+func (c *census) add(part census) error {
+	for key, offset := range part.keys {
+		if first, seen := c.keys[key]; !seen || offset < first {
+			c.keys[key] = offset
+		}
+	}
+	c.objects = c.objects || part.objects
+	if part.lost.Err != nil && (c.lost.Err == nil || part.lost.Line < c.lost.Line) {
+		c.lost = part.lost
+	}
+	if len(c.keys) > record.MaxColumns {
+		return source.Refuse("the rows have more keys than the limit of %d columns: "+
+			"choose some with --columns, and gather the others with --rest", record.MaxColumns)
+	}
+	return nil
+}
+
+// names leaves a table without columns only if it surely has no rows.
+func (c *census) names() ([]string, error) {
+	switch {
+	case len(c.keys) > 0:
+	case c.lost.Err != nil:
+		return nil, fmt.Errorf("no row can be read: line %d: %w", c.lost.Line, c.lost.Err)
+	case c.objects:
+		return nil, source.Refuse("no row has any key: name a column with --columns or --rest")
+	}
+	return slices.SortedFunc(maps.Keys(c.keys), func(a, b string) int { return cmp.Compare(c.keys[a], c.keys[b]) }), nil
+}
