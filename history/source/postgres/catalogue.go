@@ -1,0 +1,131 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/database"
+)
+
+// listRelations reads pg_class, which unlike information_schema also has the
+// tables that the role may not read.
+const listRelations = `
+	SELECT json_build_object(
+		'OID', c.oid::int8, 'Schema', n.nspname, 'Name', c.relname, 'Kind', c.relkind,
+		'PartitionOf', (SELECT inhparent::int8 FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition),
+		'Inherited', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+		'Key', k.names, 'IntegerKey', k.integral)
+	FROM pg_class c
+	JOIN pg_namespace n ON n.oid = c.relnamespace
+	CROSS JOIN LATERAL (
+		SELECT array_agg(a.attname ORDER BY part.rank) AS names,
+			bool_or(part.rank = 1 AND a.atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype)) AS integral
+		FROM pg_constraint p
+		CROSS JOIN unnest(p.conkey) WITH ORDINALITY AS part(attnum, rank)
+		JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = part.attnum
+		WHERE p.conrelid = c.oid AND p.contype = 'p'
+	) k
+	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+	ORDER BY n.nspname, c.relname`
+
+// findAltered names a relation that this session has locked, and that is no
+// longer what it was at the snapshot. PostgreSQL does not keep old versions
+// across TRUNCATE, a rewrite, a rename or a change of partitions: the rows would
+// just be absent. The catalogue's tables show the snapshot, and its functions
+// the present.
+const findAltered = `
+	SELECT present.identity
+	FROM pg_locks l
+	CROSS JOIN pg_identify_object('pg_class'::regclass, l.relation, 0) present
+	LEFT JOIN pg_class c ON c.oid = l.relation
+	LEFT JOIN pg_namespace n ON n.oid = c.relnamespace
+	WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation'
+		AND present.type <> 'index' AND present.schema !~ '^pg_'
+		AND (c.oid IS NULL
+			OR present.identity <> quote_ident(n.nspname) || '.' || quote_ident(c.relname)
+			OR c.relfilenode <> pg_relation_filenode(c.oid)
+			OR c.relkind = 'p'
+				AND ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid ORDER BY 1)
+				<> ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid) WHERE level = 1 ORDER BY 1))
+	LIMIT 1`
+
+// A relation is a row of listRelations.
+type relation struct {
+	database.Table
+	OID, PartitionOf uint32
+	Kind             string
+	Inherited        bool // other tables inherit from it
+	Key              []string
+	IntegerKey       bool // the key's first column is an integer
+	// remote is true if a partition is a foreign table, outside the snapshot.
+	remote bool
+}
+
+func (r *relation) isTable() bool { return r.Kind == "r" || r.Kind == "p" }
+
+// from names the relation in a FROM clause. Tables that inherit from it are
+// datasets of their own, while its partitions are not.
+func (r *relation) from() string {
+	name := database.Postgres.Quote(r.Schema) + "." + database.Postgres.Quote(r.Name)
+	if r.Kind == "p" {
+		return name
+	}
+	return "ONLY " + name
+}
+
+func (tx *transaction) datasets(ctx context.Context) (datasets []source.Dataset, notes []string, err error) {
+	if tx.plan.Query != "" {
+		return []source.Dataset{tx.dataset("query", nil)}, nil, nil
+	}
+	tables, relations, err := tx.list(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("list tables: %w", err)
+	}
+	if tables, notes, err = tx.plan.Choose(tables); err != nil {
+		return nil, nil, err
+	}
+	for _, t := range tables {
+		datasets = append(datasets, tx.dataset(t.Qualified(), relations[t]))
+	}
+	return datasets, notes, nil
+}
+
+func (tx *transaction) list(ctx context.Context) ([]*database.Table, map[*database.Table]*relation, error) {
+	rows, err := tx.query(ctx, listRelations)
+	if err != nil {
+		return nil, nil, err
+	}
+	optional := map[string]string{"v": "view", "m": "materialized view", "f": "foreign table"}
+	var tables []*database.Table
+	byTable, byOID := map[*database.Table]*relation{}, map[uint32]*relation{}
+	for _, row := range rows {
+		r := new(relation)
+		if err := json.Unmarshal([]byte(row[0]), r); err != nil {
+			return nil, nil, err
+		}
+		r.Optional = optional[r.Kind]
+		tables, byTable[&r.Table], byOID[r.OID] = append(tables, &r.Table), r, r
+	}
+	for _, r := range byOID {
+		if parent := byOID[r.PartitionOf]; parent != nil {
+			r.Parent = &parent.Table
+		}
+		for above := r; r.Kind == "f" && above != nil; above = byOID[above.PartitionOf] {
+			above.remote = true
+		}
+	}
+	return tables, byTable, nil
+}
+
+func (tx *transaction) checkUnaltered(ctx context.Context) error {
+	if err := tx.setSearchPath(ctx, ""); err != nil {
+		return err
+	}
+	rows, err := tx.query(ctx, findAltered)
+	if len(rows) > 0 {
+		return fmt.Errorf("%s was truncated, rewritten, replaced or repartitioned after the capture began: capture again", rows[0][0])
+	}
+	return err
+}

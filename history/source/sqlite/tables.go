@@ -1,0 +1,157 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/database"
+)
+
+const (
+	listTables = `SELECT name, type, strict FROM pragma_table_list
+		WHERE schema = 'main' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`
+	// Hidden is 1 for a virtual table's arguments, and 2 or 3 for a generated column.
+	listColumns = `SELECT name, type, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid`
+	listKey     = `SELECT name FROM pragma_table_xinfo(?) WHERE pk > 0 ORDER BY pk`
+)
+
+// A statement is a SELECT and the header of its result. It has each column behind
+// a unary plus, which changes no value but hides the declared type: the driver
+// would parse the text in a DATE column.
+type statement struct {
+	text   string
+	header source.Header
+}
+
+func (tx *transaction) datasets(ctx context.Context) ([]source.Dataset, []string, error) {
+	if tx.plan.Query != "" {
+		return []source.Dataset{tx.dataset("query", tx.selectQuery)}, nil, nil
+	}
+	rows, err := database.Strings(ctx, tx.conn, listTables)
+	if err != nil {
+		return nil, nil, fmt.Errorf("list tables: %w", err)
+	}
+	optional := map[string]string{"view": "view", "virtual": "virtual table", "shadow": "shadow table"}
+	tables, strict := make([]*database.Table, len(rows)), map[string]bool{}
+	for i, row := range rows {
+		tables[i], strict[row[0]] = &database.Table{Schema: "main", Name: row[0], Optional: optional[row[1]]}, row[2] == "1"
+	}
+	tables, notes, err := tx.plan.Choose(tables)
+	if err != nil {
+		return nil, nil, err
+	}
+	var datasets []source.Dataset
+	for _, t := range tables {
+		datasets = append(datasets, tx.dataset(t.Name, func(ctx context.Context, ordered bool) (statement, error) {
+			return tx.selectTable(ctx, t.Name, strict[t.Name], ordered)
+		}))
+	}
+	return datasets, notes, nil
+}
+
+func (tx *transaction) dataset(name string, build func(ctx context.Context, ordered bool) (statement, error)) source.Dataset {
+	return source.Dataset{Name: name, Open: func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
+		if err := tx.resume(ctx); err != nil {
+			return nil, database.Blame(ctx, err)
+		}
+		s, err := build(ctx, opts.Ordered)
+		if err == nil {
+			_, err = tx.compile(s.text)
+		}
+		if err != nil {
+			return nil, database.Blame(ctx, err)
+		}
+		cursor, err := database.Start(ctx, func(ctx context.Context) (*sql.Rows, error) { return tx.conn.QueryContext(ctx, s.text) })
+		if err != nil {
+			return nil, explainReading(err)
+		}
+		convert := slices.Repeat([]database.Converter{appendValue}, len(s.header.Columns))
+		return database.Result{Cursor: cursor, Origin: name, Header: s.header, Convert: convert, Explain: explainReading}.Reader(opts), nil
+	}}
+}
+
+func (tx *transaction) selectTable(ctx context.Context, name string, strict, ordered bool) (s statement, err error) {
+	columns, err := database.Strings(ctx, tx.conn, listColumns, name)
+	if err != nil {
+		return s, err
+	}
+	key, err := database.Strings(ctx, tx.conn, listKey, name)
+	if err != nil {
+		return s, err
+	}
+	var list []string
+	for _, row := range columns {
+		column := record.Column{Name: row[0], Tag: record.Dynamic, Native: strings.ToLower(row[1])}
+		if strict && row[2] == "0" {
+			column.Tag = strictTag(column.Native)
+		}
+		s.header.Columns, list = append(s.header.Columns, column), append(list, "+"+database.SQLite.Quote(column.Name))
+	}
+	s.header.Key = slices.Concat(key...)
+	s.text = "SELECT " + strings.Join(list, ", ") + " FROM " + database.SQLite.Quote(name) + tx.plan.Filter()
+	if s.header.Ordered = ordered && len(key) > 0; s.header.Ordered {
+		s.text += " ORDER BY " + database.SQLite.Quote(s.header.Key...)
+	}
+	return s, nil
+}
+
+// selectQuery makes the query a common table expression, which only a SELECT can be.
+func (tx *transaction) selectQuery(_ context.Context, ordered bool) (s statement, err error) {
+	query := database.Enclose(tx.plan.Query)
+	// Some pragmas take effect when they are compiled, so the bare query comes second.
+	if _, err := tx.compile("SELECT * FROM " + query); err != nil {
+		return s, err
+	}
+	columns, err := tx.compile(tx.plan.Query)
+	if err != nil {
+		return s, err
+	}
+	var aliases []string
+	for i, c := range columns {
+		aliases = append(aliases, fmt.Sprint("c", i))
+		s.header.Columns = append(s.header.Columns, record.Column{Name: c.Name, Tag: record.Dynamic, Native: strings.ToLower(c.DeclType)})
+	}
+	s.header.Ordered = ordered && tx.plan.Sorted
+	s.text = fmt.Sprintf("WITH pwhist_query(%s) AS %s SELECT +%s FROM pwhist_query",
+		strings.Join(aliases, ", "), query, strings.Join(aliases, ", +"))
+	return s, nil
+}
+
+func strictTag(declared string) record.Tag {
+	switch declared {
+	case "int", "integer":
+		return record.Integer
+	case "real":
+		return record.Float
+	case "text":
+		return record.Text
+	case "blob":
+		return record.Bytes
+	}
+	return record.Dynamic
+}
+
+// appendValue keeps each cell's storage class.
+func appendValue(dst []byte, value any) ([]byte, record.Tag, error) {
+	switch v := value.(type) {
+	case int64:
+		return strconv.AppendInt(dst, v, 10), record.Integer, nil
+	case float64:
+		return record.AppendFloat(dst, v, 64), record.Float, nil
+	case []byte:
+		return append(dst, v...), record.Bytes, nil
+	case string:
+		if !utf8.ValidString(v) {
+			return dst, record.Text, database.ErrNotUTF8
+		}
+		return append(dst, v...), record.Text, nil
+	}
+	return dst, record.Null, database.ErrMalformed
+}
