@@ -8,6 +8,8 @@
 // GPU back end.
 package accel
 
+//go:generate go run -C internal/gen . ../..
+
 import (
 	"errors"
 	"fmt"

@@ -39,11 +39,14 @@ func (b *Batch) Reserve(n int) []byte {
 	if need := b.used + n + 2*blockSize; need > len(b.buf) {
 		b.grow(need)
 	}
-	const half = blockSize / 2
+	// In pieces of 16 bytes, because a longer copy becomes a call to memmove.
 	p, first := b.prefix, (*[blockSize]byte)(b.buf[b.used:])
-	*(*[half]byte)(first[:]) = [half]byte(p.tail[:])
-	if p.tailLen > half {
-		*(*[half]byte)(first[half:]) = [half]byte(p.tail[half:])
+	*(*[16]byte)(first[0:]) = [16]byte(p.tail[0:])
+	*(*[16]byte)(first[16:]) = [16]byte(p.tail[16:])
+	*(*[16]byte)(first[32:]) = [16]byte(p.tail[32:])
+	*(*[16]byte)(first[48:]) = [16]byte(p.tail[48:])
+	if p.tailLen > 64 {
+		copy(first[64:], p.tail[64:])
 	}
 	b.reserved = n + 1
 	start := b.used + p.tailLen
