@@ -1,0 +1,18 @@
+package store
+
+import (
+	"io/fs"
+	"os"
+)
+
+// Closing the handle releases its locks.
+func unlock(*os.File) error { return nil }
+
+// A directory cannot be synced.
+func syncDir(string) error { return nil }
+
+// A new file inherits its directory's access rules.
+func keepOwner(*os.File, fs.FileInfo) {}
+
+// renameNeedsClose says that a file cannot be replaced while it is open.
+const renameNeedsClose = true

@@ -1,0 +1,239 @@
+// Package run keeps records in runs: blocks of a few thousand entries, sorted
+// by key and stored by column. Spills, parts, bases and deltas are all runs.
+// The package encodes, sorts and merges them, and leaves it to its callers where
+// the bytes live and how they are checksummed.
+package run
+
+import (
+	"slices"
+
+	"github.com/pipewhy/pwhist/fingerprint"
+)
+
+// CellKind says what an entry holds beside its state.
+type CellKind uint8
+
+// The numbers are part of the store format.
+const (
+	NoCells     CellKind = 0
+	CellDigests CellKind = 1 // a 32-byte sum for each column
+	CellValues  CellKind = 2 // for each row of the entry, a cell for each column; see AppendCell
+	Payload     CellKind = 3 // bytes that only the caller understands
+)
+
+// A Layout describes the cells of every entry in a run.
+type Layout struct {
+	Cells CellKind
+	Width int // columns
+}
+
+// An Entry is all the rows that share a key.
+type Entry struct {
+	Key []byte
+	// Number is the persistent number of the key, once it has one.
+	Number uint64
+	// Count is the number of rows. Zero marks a key that is gone.
+	Count uint64
+	// Position is that of the first row, in ordered mode.
+	Position uint64
+	Sum      fingerprint.Sum
+	Cells    []byte
+}
+
+// A Block holds entries by column. Its zero value is empty.
+type Block struct {
+	keys, cells                strs
+	numbers, counts, positions ints
+	sums                       []fingerprint.Sum
+	// packed holds the values of a decoded block until they are asked for.
+	packed packedValues
+}
+
+// Len returns the number of entries.
+func (b *Block) Len() int { return b.counts.n }
+
+// Row returns entry i.
+func (b *Block) Row(i int) Row { return Row{b, i} }
+
+// Append adds a copy of e.
+func (b *Block) Append(e *Entry) {
+	b.keys.push(e.Key)
+	b.cells.push(e.Cells)
+	b.numbers.push(e.Number)
+	b.counts.push(e.Count)
+	b.positions.push(e.Position)
+	b.sums = append(b.sums, e.Sum)
+}
+
+// Reset empties b and keeps its memory.
+func (b *Block) Reset() {
+	b.keys.reset()
+	b.cells.reset()
+	b.numbers.reset()
+	b.counts.reset()
+	b.positions.reset()
+	b.sums = b.sums[:0]
+	b.packed.reset()
+}
+
+// Clone returns a copy with no room to spare of a block that was built, not decoded.
+func (b *Block) Clone() *Block {
+	return &Block{
+		keys: b.keys.clone(), cells: b.cells.clone(),
+		numbers: b.numbers.clone(), counts: b.counts.clone(), positions: b.positions.clone(),
+		sums: slices.Clone(b.sums),
+	}
+}
+
+// size is the memory that the entries take.
+func (b *Block) size() int {
+	lists := len(b.numbers.list) + len(b.counts.list) + len(b.positions.list) +
+		len(b.keys.bounds.list) + len(b.cells.bounds.list)
+	return len(b.keys.data) + len(b.cells.data) + 32*len(b.sums) + 8*lists
+}
+
+// full reports whether b is as large as a stored block should be: large enough
+// to compress well, and small enough that reading one for a single key is cheap.
+func (b *Block) full() bool {
+	return b.Len() >= blockEntries || len(b.keys.data)+len(b.cells.data) >= blockBytes
+}
+
+const (
+	blockEntries = 4096
+	blockBytes   = 1 << 20
+)
+
+// A Row is an entry in place. It is valid until the cursor that gave it moves.
+type Row struct {
+	b *Block
+	i int
+}
+
+// Valid is false for the zero Row, which stands for no entry.
+func (r Row) Valid() bool { return r.b != nil }
+
+// Live reports whether r is an entry for a key that is present.
+func (r Row) Live() bool { return r.b != nil && r.Count() > 0 }
+
+// Key returns [Entry.Key].
+func (r Row) Key() []byte { return r.b.keys.at(r.i) }
+
+// Number returns [Entry.Number].
+func (r Row) Number() uint64 { return r.b.numbers.at(r.i) }
+
+// Count returns [Entry.Count].
+func (r Row) Count() uint64 { return r.b.counts.at(r.i) }
+
+// Position returns [Entry.Position].
+func (r Row) Position() uint64 { return r.b.positions.at(r.i) }
+
+// Sum returns [Entry.Sum].
+func (r Row) Sum() *fingerprint.Sum { return &r.b.sums[r.i] }
+
+// SameState reports whether two entries have the same fingerprint state.
+func (r Row) SameState(o Row) bool {
+	return *r.Sum() == *o.Sum() && r.Count() == o.Count() && r.Position() == o.Position()
+}
+
+// Cells returns [Entry.Cells], valid until the next call for the same block.
+func (r Row) Cells() ([]byte, error) {
+	if r.b.packed.present {
+		return r.b.packed.entry(r.b, r.i)
+	}
+	return r.b.cells.at(r.i), nil
+}
+
+// Load fills e with the entry, without its cells unless they are asked for.
+func (r Row) Load(e *Entry, cells bool) (err error) {
+	e.Key, e.Number, e.Count, e.Position = r.Key(), r.Number(), r.Count(), r.Position()
+	e.Sum, e.Cells = *r.Sum(), nil
+	if cells {
+		e.Cells, err = r.Cells()
+	}
+	return err
+}
+
+// ints is a column of numbers that takes no memory while it is an arithmetic
+// sequence, as most are.
+type ints struct {
+	n           int
+	first, step uint64
+	list        []uint64
+}
+
+func (c *ints) at(i int) uint64 {
+	if len(c.list) == 0 {
+		return c.first + c.step*uint64(i)
+	}
+	return c.list[i]
+}
+
+func (c *ints) push(v uint64) {
+	if len(c.list) == 0 && v == c.first+c.step*uint64(c.n) {
+		c.n++
+		return
+	}
+	c.pushIrregular(v)
+}
+
+func (c *ints) pushIrregular(v uint64) {
+	switch {
+	case len(c.list) > 0:
+		c.list = append(c.list, v)
+	case c.n == 0:
+		c.first = v
+	case c.n == 1:
+		c.step = v - c.first
+	default:
+		for i := range uint64(c.n) {
+			c.list = append(c.list, c.first+c.step*i)
+		}
+		c.list = append(c.list, v)
+	}
+	c.n++
+}
+
+func (c *ints) reset() { *c = ints{list: c.list[:0]} }
+
+func (c *ints) clone() ints {
+	d := ints{n: c.n, first: c.first, step: c.step}
+	if len(c.list) > 0 {
+		d.list = slices.Clone(c.list)
+	}
+	return d
+}
+
+// strs is a column of byte strings. String i lies between bounds i and i+1.
+type strs struct {
+	data   []byte
+	bounds ints
+}
+
+func (c *strs) at(i int) []byte { return c.data[c.bounds.at(i):c.bounds.at(i+1)] }
+
+func (c *strs) push(s []byte) {
+	if len(s) > 0 {
+		c.data = append(c.data, s...)
+	}
+	c.end()
+}
+
+// end completes the string that was appended to data.
+func (c *strs) end() {
+	if c.bounds.n == 0 {
+		c.bounds.n = 1
+	}
+	c.bounds.push(uint64(len(c.data)))
+}
+
+// fixed declares that data holds n strings of one width.
+func (c *strs) fixed(n, width int) {
+	c.bounds = ints{n: n + 1, step: uint64(width), list: c.bounds.list[:0]}
+}
+
+func (c *strs) reset() {
+	c.data = c.data[:0]
+	c.bounds.reset()
+}
+
+func (c *strs) clone() strs { return strs{slices.Clone(c.data), c.bounds.clone()} }

@@ -1,0 +1,166 @@
+package run
+
+import "bytes"
+
+// A heap keeps cursors ordered by key, and those on equal keys by rank.
+type heap []ranked
+
+type ranked struct {
+	*Cursor
+	key  []byte
+	rank int
+}
+
+func (a *ranked) before(b *ranked) bool {
+	c := bytes.Compare(a.key, b.key)
+	return c < 0 || c == 0 && a.rank < b.rank
+}
+
+// fill moves each cursor to its first entry at or after key.
+func (h *heap) fill(cursors []*Cursor, key []byte) error {
+	for rank, c := range cursors {
+		if c.Seek(key) {
+			*h = append(*h, ranked{c, c.Key(), rank})
+		} else if c.Err() != nil {
+			return c.Err()
+		}
+	}
+	for i := len(*h)/2 - 1; i >= 0; i-- {
+		h.down(i)
+	}
+	return nil
+}
+
+func (h heap) down(i int) {
+	for {
+		child := 2*i + 1
+		if child >= len(h) {
+			return
+		}
+		if child+1 < len(h) && h[child+1].before(&h[child]) {
+			child++
+		}
+		if h[i].before(&h[child]) {
+			return
+		}
+		h[i], h[child] = h[child], h[i]
+		i = child
+	}
+}
+
+// moved restores the order after the top cursor has moved, or ended.
+func (h *heap) moved(more bool) error {
+	top := &(*h)[0]
+	if more {
+		top.key = top.Key()
+	} else {
+		if err := top.Err(); err != nil {
+			return err
+		}
+		*top = (*h)[len(*h)-1]
+		*h = (*h)[:len(*h)-1]
+	}
+	if len(*h) > 1 {
+		h.down(0)
+	}
+	return nil
+}
+
+// An Overlay walks several runs as one, in which a later run's entry hides an
+// earlier one's with the same key. Its Row is the current entry, which may be
+// the mark of a key that is gone.
+type Overlay struct {
+	Row
+	waiting []*Cursor // newest first, until the first move
+	heap    heap
+	last    []byte
+	err     error
+}
+
+func newOverlay(cursors []*Cursor) *Overlay { return &Overlay{waiting: cursors} }
+
+// Walk returns an overlay of one stream.
+func Walk(s Stream) *Overlay { return newOverlay([]*Cursor{NewCursor(s)}) }
+
+// Next moves to the next key and reports whether there is one.
+func (o *Overlay) Next() bool {
+	switch {
+	case o.waiting != nil:
+		return o.Seek(nil)
+	case len(o.heap) == 1 && o.err == nil:
+		o.err = o.heap.moved(o.heap[0].Next())
+	case len(o.heap) > 1:
+		o.last = append(o.last[:0], o.heap[0].key...)
+		for o.err == nil {
+			top := o.heap[0].Cursor
+			o.err = o.heap.moved(top.Next())
+			if len(o.heap) == 0 || o.heap[0].Cursor == top || !bytes.Equal(o.heap[0].key, o.last) {
+				break
+			}
+		}
+	}
+	return o.settle()
+}
+
+// Seek moves forward, if need be, to the first key at or after key, reading
+// only the blocks that could hold it. It reports whether there is one.
+func (o *Overlay) Seek(key []byte) bool {
+	if o.waiting != nil {
+		o.err, o.waiting = o.heap.fill(o.waiting, key), nil
+	}
+	for o.err == nil && len(o.heap) > 0 && bytes.Compare(o.heap[0].key, key) < 0 {
+		o.err = o.heap.moved(o.heap[0].Seek(key))
+	}
+	return o.settle()
+}
+
+// Find is Seek that returns the entry with exactly that key, or the zero Row.
+func (o *Overlay) Find(key []byte) Row {
+	if o.Seek(key) && bytes.Equal(o.heap[0].key, key) {
+		return o.Row
+	}
+	return Row{}
+}
+
+func (o *Overlay) settle() bool {
+	if o.err != nil || len(o.heap) == 0 {
+		o.Row = Row{}
+		return false
+	}
+	o.Row = o.heap[0].Row
+	return true
+}
+
+// Err returns the error that ended the walk, if one did.
+func (o *Overlay) Err() error { return o.err }
+
+// Join calls visit for each key that either side has, in order, with the zero
+// Row for a side that lacks it. It stops at the first error, so that an entry
+// that could not be read is never taken for one that is absent.
+func Join(left, right *Overlay, visit func(left, right Row) error) error {
+	moreLeft, moreRight := left.Next(), right.Next()
+	for (moreLeft || moreRight) && left.err == nil && right.err == nil {
+		l, r := left.Row, right.Row
+		if moreLeft && moreRight {
+			switch order := bytes.Compare(left.heap[0].key, right.heap[0].key); {
+			case order < 0:
+				r = Row{}
+			case order > 0:
+				l = Row{}
+			}
+		}
+		if err := visit(l, r); err != nil {
+			return err
+		}
+		if l.Valid() {
+			moreLeft = left.Next()
+		}
+		if r.Valid() {
+			moreRight = right.Next()
+		}
+	}
+	if left.err != nil {
+		return left.err
+	}
+	return right.err
+}

@@ -1,0 +1,173 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+)
+
+// Scratch is the memory and the temporary file of one operation. Its sorters
+// share the memory, and spill to the file when it is used up. It is for one
+// goroutine at a time, but its finished runs can be read from several.
+type Scratch struct {
+	ctx         context.Context
+	dir         string
+	limit, used int
+	sorters     []*Sorter
+
+	file     *os.File
+	unlinked bool
+	size     int64
+}
+
+// NewScratch returns scratch space of limit bytes of memory, with a file in dir,
+// or in the system's temporary directory. Its work stops when ctx is done.
+func NewScratch(ctx context.Context, dir string, limit int) *Scratch {
+	return &Scratch{ctx: ctx, dir: dir, limit: limit}
+}
+
+// Close removes the file, and with it every run that was written there.
+func (s *Scratch) Close() error {
+	file := s.file
+	s.file, s.sorters = nil, nil
+	if file == nil {
+		return nil
+	}
+	err := file.Close()
+	if !s.unlinked {
+		err = errors.Join(err, os.Remove(file.Name()))
+	}
+	return err
+}
+
+// An Extent is where a block lies in a file.
+type Extent struct {
+	Offset int64
+	Size   int
+	CRC    uint32
+}
+
+// Checksum continues a CRC-32C.
+func Checksum(crc uint32, data []byte) uint32 {
+	return crc32.Update(crc, crc32.MakeTable(crc32.Castagnoli), data)
+}
+
+// A ReaderAt is a file that holds blocks.
+type ReaderAt interface {
+	ReadAt(p []byte, offset int64) (int, error)
+}
+
+// InFile returns a run whose blocks lie at the given extents of f.
+func InFile(index Index, f ReaderAt, extents []Extent) *Run {
+	return &Run{Index: index, Read: func(dst []byte, n int) ([]byte, error) {
+		at, start := extents[n], len(dst)
+		dst = slices.Grow(dst, at.Size)[:start+at.Size]
+		if read, err := f.ReadAt(dst[start:], at.Offset); read < at.Size {
+			return nil, fmt.Errorf("read a block: %w", err)
+		}
+		if Checksum(0, dst[start:]) != at.CRC {
+			return nil, corrupt("a block fails its checksum")
+		}
+		return dst, nil
+	}}
+}
+
+// Write returns a temporary run of what fill writes.
+func (s *Scratch) Write(l Layout, fill func(*Writer) error) (*Run, error) {
+	if s.file == nil {
+		file, err := os.CreateTemp(s.dir, "pwhist-*.tmp")
+		if err != nil {
+			return nil, fmt.Errorf("create a temporary file: %w", err)
+		}
+		// Unlinked, it vanishes with the process. Windows refuses.
+		s.file, s.unlinked = file, os.Remove(file.Name()) == nil
+	}
+	var extents []Extent
+	w := NewWriter(l, Raw, func(_ int, block []byte) error {
+		if _, err := s.file.WriteAt(block, s.size); err != nil {
+			return fmt.Errorf("write a temporary file: %w", err)
+		}
+		extents = append(extents, Extent{s.size, len(block), Checksum(0, block)})
+		s.size += int64(len(block))
+		return s.ctx.Err()
+	})
+	defer w.Abandon()
+	if err := fill(w); err != nil {
+		return nil, err
+	}
+	index, err := w.Close()
+	return InFile(index, s.file, extents), err
+}
+
+// makeRoom spills the fullest sorters until the rest fit.
+func (s *Scratch) makeRoom() error {
+	for s.used > s.limit {
+		fullest := slices.MaxFunc(s.sorters, func(a, b *Sorter) int { return a.spillable() - b.spillable() })
+		if fullest.spillable() == 0 {
+			return nil
+		}
+		if err := fullest.spill(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// narrow combines neighbouring runs until a block of each fits in memory at once.
+func (s *Scratch) narrow(runs []*Run, combine func([]*Run) (*Run, error)) ([]*Run, error) {
+	for {
+		var groups [][]*Run
+		for start := 0; start < len(runs); {
+			end := start
+			for need := 0; end < len(runs) && (end < start+2 || need+runs[end].peak <= s.limit/4); end++ {
+				need += runs[end].peak
+			}
+			groups, start = append(groups, runs[start:end]), end
+		}
+		if len(groups) <= 1 {
+			return runs, nil
+		}
+		runs = make([]*Run, len(groups))
+		for i, group := range groups {
+			runs[i] = group[0]
+			if len(group) > 1 {
+				var err error
+				if runs[i], err = combine(group); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+}
+
+// Overlay lays runs over each other, the oldest first. Of their cells, only
+// those that l has are sure to be there.
+func (s *Scratch) Overlay(runs []*Run, l Layout) *Overlay {
+	open := func(runs []*Run) *Overlay {
+		cursors := make([]*Cursor, len(runs))
+		for i, r := range runs {
+			cursors[len(runs)-1-i] = r.Cursor()
+		}
+		return newOverlay(cursors)
+	}
+	// The oldest is usually far the largest, so it is left where it is.
+	keep := min(len(runs), 1)
+	rest, err := s.narrow(runs[keep:], func(group []*Run) (*Run, error) {
+		return s.Write(l, func(w *Writer) error {
+			o := open(group)
+			for o.Next() {
+				if err := w.Copy(o.Row, o.Number()); err != nil {
+					return err
+				}
+			}
+			return o.Err()
+		})
+	})
+	if err != nil {
+		return &Overlay{err: err}
+	}
+	return open(slices.Concat(runs[:keep], rest))
+}

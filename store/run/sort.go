@@ -1,0 +1,133 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// A sortRef stands for an entry while sorting. It carries eight bytes of the
+// key, so that sorting seldom has to visit the entry itself.
+type sortRef struct {
+	digits       uint64
+	block, index uint32
+}
+
+const sortRefSize = 16
+
+// sortBlocks returns the entries of blocks in key order, equal keys in the order given.
+func sortBlocks(blocks []*Block) []sortRef {
+	n := 0
+	for _, b := range blocks {
+		n += b.Len()
+	}
+	refs := make([]sortRef, 0, n)
+	for i, b := range blocks {
+		for j := range b.Len() {
+			refs = append(refs, sortRef{block: uint32(i), index: uint32(j)})
+		}
+	}
+	s := radixSort{blocks: blocks, spare: make([]sortRef, n)}
+	s.sort(refs, 0, 0)
+	return refs
+}
+
+type radixSort struct {
+	blocks []*Block
+	spare  []sortRef
+}
+
+func (s *radixSort) key(r sortRef) []byte { return s.blocks[r.block].keys.at(int(r.index)) }
+
+const (
+	// Below radixMinimum entries, or past radixRounds, comparing whole keys is cheaper.
+	radixMinimum = 48
+	radixRounds  = 16
+	radixBits    = 11
+)
+
+// sort orders refs, whose keys agree in their first depth bytes.
+func (s *radixSort) sort(refs []sortRef, depth, round int) {
+	if len(refs) < radixMinimum || round == radixRounds {
+		slices.SortStableFunc(refs, func(a, b sortRef) int { return bytes.Compare(s.key(a), s.key(b)) })
+		return
+	}
+	first := s.key(refs[0])
+	shared := first[min(depth, len(first)):]
+	for _, r := range refs[1:] {
+		if len(shared) == 0 {
+			break
+		}
+		if key := s.key(r); !bytes.HasPrefix(key[min(depth, len(key)):], shared) {
+			shared = shared[:commonPrefix(shared, key[min(depth, len(key)):])]
+		}
+	}
+	depth += len(shared)
+	longest, shortest := 0, len(first)
+	for i := range refs {
+		key := s.key(refs[i])
+		longest, shortest = max(longest, len(key)), min(shortest, len(key))
+		refs[i].digits = digitsAt(key, depth)
+	}
+	s.byDigits(refs)
+	if longest == shortest && longest <= depth+8 {
+		return
+	}
+	for start, end := 0, 0; start < len(refs); start = end {
+		for end = start + 1; end < len(refs) && refs[end].digits == refs[start].digits; end++ {
+		}
+		if end-start > 1 {
+			s.sort(refs[start:end], depth+8, round+1)
+		}
+	}
+}
+
+func digitsAt(key []byte, at int) uint64 {
+	if at+8 <= len(key) {
+		return binary.BigEndian.Uint64(key[at:])
+	}
+	var padded [8]byte
+	copy(padded[:], key[min(at, len(key)):])
+	return binary.BigEndian.Uint64(padded[:])
+}
+
+// byDigits is a stable sort that splits on the highest bits in which entries
+// differ, so that after one pass over memory the pieces fit in a cache.
+func (s *radixSort) byDigits(refs []sortRef) {
+	if len(refs) < radixMinimum {
+		slices.SortStableFunc(refs, func(a, b sortRef) int { return cmp.Compare(a.digits, b.digits) })
+		return
+	}
+	var differ uint64
+	for _, r := range refs {
+		differ |= r.digits ^ refs[0].digits
+	}
+	if differ == 0 {
+		return
+	}
+	width := min(radixBits, bits.Len(uint(len(refs))))
+	shift, mask := max(bits.Len64(differ)-width, 0), uint64(1)<<width-1
+	var counts [1 << radixBits]uint32
+	for _, r := range refs {
+		counts[r.digits>>shift&mask]++
+	}
+	next, at := counts[:mask+1], uint32(0)
+	for i, n := range next {
+		next[i], at = at, at+n
+	}
+	for _, r := range refs {
+		slot := &next[r.digits>>shift&mask]
+		s.spare[*slot] = r
+		*slot++
+	}
+	copy(refs, s.spare)
+	start := uint32(0)
+	for _, end := range next {
+		if end-start > 1 && shift > 0 {
+			s.byDigits(refs[start:end])
+		}
+		start = end
+	}
+}

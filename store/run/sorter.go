@@ -1,0 +1,165 @@
+package run
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A Sorter collects entries in any order and gives them back in key order, with
+// those that share a key folded into one.
+type Sorter struct {
+	scratch *Scratch
+	layout  Layout
+
+	filling Block
+	blocks  []*Block
+	size    int
+	runs    []*Run
+
+	// Input whose keys ascend needs neither sorting nor merging.
+	shuffled bool
+	last     []byte
+	// order is the sorted order of blocks, kept for the next pass.
+	order  []sortRef
+	sealed bool
+}
+
+// NewSorter returns an empty sorter that shares s's memory.
+func (s *Scratch) NewSorter(l Layout) *Sorter {
+	sorter := &Sorter{scratch: s, layout: l}
+	s.sorters = append(s.sorters, sorter)
+	return sorter
+}
+
+// Layout returns the layout of the sorter's entries.
+func (s *Sorter) Layout() Layout { return s.layout }
+
+// Append adds a copy of e.
+func (s *Sorter) Append(e *Entry) error {
+	if s.filling.Append(e); !s.filling.full() {
+		return nil
+	}
+	return s.Flush()
+}
+
+// Flush counts what Append has buffered against the shared memory.
+func (s *Sorter) Flush() error {
+	defer s.filling.Reset()
+	return s.Add(s.filling.Clone())
+}
+
+// Add takes over b.
+func (s *Sorter) Add(b *Block) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	for i := 0; i < b.Len() && !s.shuffled; i++ {
+		key := b.keys.at(i)
+		s.shuffled = s.last != nil && bytes.Compare(s.last, key) >= 0
+		s.last = key
+	}
+	s.last = bytes.Clone(s.last)
+	size := b.size() + blockOverhead
+	if s.shuffled {
+		size += 2 * sortRefSize * b.Len()
+	}
+	s.blocks = append(s.blocks, b)
+	s.size += size
+	s.scratch.used += size
+	return s.scratch.makeRoom()
+}
+
+const blockOverhead = 512
+
+// AddRun adds entries that are sorted already.
+func (s *Sorter) AddRun(r *Run) {
+	s.runs, s.shuffled = append(s.runs, r), true
+}
+
+func (s *Sorter) spillable() int {
+	if s.sealed {
+		return 0
+	}
+	return s.size
+}
+
+func (s *Sorter) spill() error {
+	r, err := s.scratch.Write(s.layout, func(w *Writer) error { return w.Drain(s.inMemory()) })
+	if err != nil {
+		return err
+	}
+	s.runs = append(s.runs, r)
+	s.scratch.used -= s.size
+	s.blocks, s.order, s.size = nil, nil, 0
+	return nil
+}
+
+// Release gives the sorter's memory back. It cannot be read afterwards.
+func (s *Sorter) Release() {
+	s.scratch.used -= s.size
+	*s = Sorter{scratch: s.scratch, layout: s.layout, sealed: true}
+}
+
+// Stream returns the entries. It can be called again, but nothing can be added.
+func (s *Sorter) Stream() (Stream, error) {
+	if err := s.Flush(); err != nil {
+		return nil, err
+	}
+	s.sealed = true
+	if s.shuffled {
+		var err error
+		s.runs, err = s.scratch.narrow(s.runs, func(group []*Run) (*Run, error) {
+			return s.scratch.Write(s.layout, func(w *Writer) error { return w.Drain(merge(streams(group), s.layout)) })
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	all := append(streams(s.runs), s.inMemory())
+	next := concat(all)
+	if s.shuffled && len(all) > 1 {
+		next = merge(all, s.layout)
+	}
+	return func() (*Block, error) {
+		if err := s.scratch.ctx.Err(); err != nil {
+			return nil, err
+		}
+		return next()
+	}, nil
+}
+
+func streams(runs []*Run) []Stream {
+	out := make([]Stream, len(runs))
+	for i, r := range runs {
+		out[i] = r.Stream()
+	}
+	return out
+}
+
+func concat(all []Stream) Stream {
+	all = slices.Clone(all)
+	return func() (*Block, error) {
+		for ; len(all) > 0; all[0], all = nil, all[1:] {
+			if b, err := all[0](); b != nil || err != nil {
+				return b, err
+			}
+		}
+		return nil, nil
+	}
+}
+
+func (s *Sorter) inMemory() Stream {
+	blocks := s.blocks
+	if s.shuffled {
+		if s.order == nil {
+			s.order = sortBlocks(blocks)
+		}
+		return gather(blocks, s.order, s.layout)
+	}
+	return func() (b *Block, _ error) {
+		if len(blocks) > 0 {
+			b, blocks = blocks[0], blocks[1:]
+		}
+		return b, nil
+	}
+}

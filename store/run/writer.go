@@ -1,0 +1,122 @@
+package run
+
+import "runtime"
+
+// A Writer turns entries, given in key order, into a run. It encodes blocks on
+// other cores, and delivers them in order from the goroutine that calls it.
+type Writer struct {
+	index       Index
+	compression Compression
+	put         func(n int, block []byte) error
+	entry       Entry
+
+	filling   *encoding
+	queue     []*encoding
+	free      []*encoding
+	delivered int
+	err       error
+}
+
+type encoding struct {
+	block   Block
+	encoder encoder
+	out     []byte
+	done    chan struct{}
+}
+
+// NewWriter returns a writer that calls put with each encoded block, which is
+// valid only during the call.
+func NewWriter(l Layout, c Compression, put func(n int, block []byte) error) *Writer {
+	return &Writer{index: Index{Layout: l}, compression: c, put: put, filling: new(encoding)}
+}
+
+// Append adds a copy of e.
+func (w *Writer) Append(e *Entry) error {
+	w.filling.block.Append(e)
+	if w.filling.block.full() {
+		w.flush()
+	}
+	return w.err
+}
+
+// Copy adds r under the given number, with its cells if the run has any.
+func (w *Writer) Copy(r Row, number uint64) error {
+	if err := r.Load(&w.entry, w.index.Layout.Cells != NoCells); err != nil {
+		return err
+	}
+	w.entry.Number = number
+	return w.Append(&w.entry)
+}
+
+// Gone adds the mark of a key that is no longer present.
+func (w *Writer) Gone(key []byte, number uint64) error {
+	w.entry = Entry{Key: key, Number: number}
+	return w.Append(&w.entry)
+}
+
+// Drain adds every entry of s.
+func (w *Writer) Drain(s Stream) error {
+	c := NewCursor(s)
+	for c.Next() {
+		if err := w.Copy(c.Row, c.Number()); err != nil {
+			return err
+		}
+	}
+	return c.Err()
+}
+
+func (w *Writer) flush() {
+	job, layout := w.filling, w.index.Layout
+	w.index.Entries += uint64(job.block.Len())
+	w.index.peak = max(w.index.peak, 2*job.block.size())
+	w.index.last.push(job.block.keys.at(job.block.Len() - 1))
+	job.encoder.compression, job.done = w.compression, make(chan struct{})
+	go func() {
+		defer close(job.done)
+		job.out = job.encoder.block(job.out[:0], &job.block, layout)
+	}()
+	w.queue = append(w.queue, job)
+	if len(w.queue) > min(2*runtime.GOMAXPROCS(0), maxEncodings) {
+		w.deliver()
+	}
+	if n := len(w.free); n > 0 {
+		w.filling, w.free = w.free[n-1], w.free[:n-1]
+	} else {
+		w.filling = new(encoding)
+	}
+}
+
+// maxEncodings bounds memory on a machine with many cores.
+const maxEncodings = 8
+
+func (w *Writer) deliver() {
+	job := w.queue[0]
+	w.queue = w.queue[1:]
+	<-job.done
+	if w.err == nil {
+		w.err = w.put(w.delivered, job.out)
+	}
+	w.delivered++
+	job.block.Reset()
+	w.free = append(w.free, job)
+}
+
+// Close delivers the last blocks and returns the run's index.
+func (w *Writer) Close() (Index, error) {
+	if w.filling.block.Len() > 0 && w.err == nil {
+		w.flush()
+	}
+	for len(w.queue) > 0 {
+		w.deliver()
+	}
+	return w.index, w.err
+}
+
+// Abandon waits for the blocks being encoded and delivers no more. After Close
+// it does nothing.
+func (w *Writer) Abandon() {
+	for _, job := range w.queue {
+		<-job.done
+	}
+	w.queue = nil
+}

@@ -1,0 +1,292 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/store/run"
+)
+
+// SlotBits is the width of the low part of an artifact ID. It is zero for all but
+// value nodes, whose slot follows their column.
+const SlotBits = 16
+
+// A Manifest is what is known of a snapshot without reading its datasets.
+type Manifest struct {
+	Entry
+	// Context is the one that summarizes the datasets' own.
+	Context     compare.Context `json:"context"`
+	CommittedAt int64           `json:"committed_at"`
+	// Settings identifies the options of the capture, so that a retry can be told from a clash.
+	Settings string `json:"settings,omitempty"`
+
+	// Listed is true if the list of datasets is complete. Failures and Notes are
+	// those that belong to no dataset.
+	Listed   bool     `json:"listed,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+
+	FirstObservation uint64      `json:"first_observation,omitempty"`
+	Containers       []Container `json:"containers,omitempty"`
+	DatasetCount     int         `json:"dataset_count"`
+	Rows             uint64      `json:"rows,omitempty"`
+	// Refs has two columns of numbers: the datasets' IDs, and their objects.
+	Refs []byte `json:"refs,omitempty"`
+	// Import is set for a snapshot of another producer's columns.
+	Import *Import `json:"import,omitempty"`
+}
+
+// A Container groups the datasets of one source.
+type Container struct {
+	ID    uint64 `json:"id"`
+	Label string `json:"label"`
+}
+
+// A Snapshot is a manifest with its datasets, by ID. Snapshots share equal
+// datasets, so they must not be changed.
+type Snapshot struct {
+	Manifest
+	Datasets []*Dataset
+}
+
+// A Dataset is one observation of a table.
+type Dataset struct {
+	ID     uint64 `json:"id"`
+	Parent uint64 `json:"parent"`
+	Label  string `json:"label"`
+	// Schema is nil if the dataset could not be opened.
+	Schema       *Schema `json:"-"`
+	SchemaObject uint64  `json:"schema,omitempty"`
+	// Complete is true if every row was read. State covers those that were.
+	Complete bool          `json:"complete,omitempty"`
+	State    State         `json:"state"`
+	Retained compare.Level `json:"retained"`
+	Failures []string      `json:"failures,omitempty"`
+	Notes    []string      `json:"notes,omitempty"`
+
+	// Version numbers the records, if any were retained. Record IDs mean the same
+	// only within a Generation.
+	Version    uint64 `json:"version,omitempty"`
+	Generation uint64 `json:"generation,omitempty"`
+	Keys       Keys   `json:"keys,omitzero"`
+	// RecordsInPart says that the records that were seen may lack some of their rows.
+	RecordsInPart bool `json:"records_in_part,omitempty"`
+}
+
+// State is a fingerprint state without its context.
+type State struct {
+	Start uint64          `json:"start"`
+	Count uint64          `json:"count"`
+	Sum   fingerprint.Sum `json:"sum"`
+}
+
+// Keys counts the distinct keys of a dataset.
+type Keys struct {
+	Count uint64 `json:"count"`
+	// Repeated keys have more than one row, and Example is the first of them.
+	Repeated     uint64 `json:"repeated,omitempty"`
+	RepeatedRows uint64 `json:"repeated_rows,omitempty"`
+	Example      []byte `json:"example,omitempty"`
+}
+
+// Add counts an entry that is present.
+func (k *Keys) Add(r run.Row) {
+	k.Count++
+	if rows := r.Count(); rows > 1 {
+		if k.Repeated == 0 {
+			k.Example = bytes.Clone(r.Key())
+		}
+		k.Repeated++
+		k.RepeatedRows += rows
+	}
+}
+
+// A Schema describes the fields of a dataset.
+type Schema struct {
+	ID       fingerprint.ID `json:"id"`
+	Fields   []record.Field `json:"fields"`
+	Excluded []string       `json:"excluded,omitempty"`
+	Spelling []string       `json:"spelling,omitempty"`
+	KeyID    fingerprint.ID `json:"key_id"`
+	// Key lists the key's fields. It is empty if the key is the whole row.
+	Key      []int `json:"key,omitempty"`
+	WholeRow bool  `json:"whole_row,omitempty"`
+	// Slots has each field's slot, if values were retained.
+	Slots []uint16 `json:"slots,omitempty"`
+}
+
+// Nodes returns the number of record and value nodes.
+func (d *Dataset) Nodes() uint64 { return d.Keys.Count * d.Stride() }
+
+// Stride returns the number of nodes for each key.
+func (d *Dataset) Stride() uint64 {
+	switch {
+	case d.Schema == nil || d.Retained < compare.Record:
+		return 0
+	case d.Retained == compare.Record:
+		return 1
+	}
+	return 1 + uint64(len(d.Schema.Fields))
+}
+
+// Tables returns the contexts of the snapshot's datasets.
+func (s *Snapshot) Tables() *compare.Tables {
+	t := &compare.Tables{DiscoveryComplete: s.Listed, Failures: s.Failures}
+	for _, d := range s.Datasets {
+		c := compare.DatasetContext{
+			ArtifactID: d.ID, Generation: d.Generation, Retained: d.Retained,
+			DiscoveryComplete: d.Complete, Failures: d.Failures,
+		}
+		if d.Schema != nil {
+			c.SchemaID, c.KeyID = d.Schema.ID, d.Schema.KeyID
+		}
+		t.Datasets = append(t.Datasets, c)
+	}
+	return t
+}
+
+// Summarize sorts the datasets and fills in all of the manifest that follows from them.
+func (s *Snapshot) Summarize() {
+	slices.SortFunc(s.Containers, func(a, b Container) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.Datasets, func(a, b *Dataset) int { return cmp.Compare(a.ID, b.ID) })
+	s.Context.SnapshotID, s.Context.Namespace, s.Context.Scope = s.ID, s.Namespace, s.Scope
+	s.Context = s.Tables().Summarize(s.Context)
+	s.Complete = s.Context.DiscoveryComplete && len(s.Context.Failures) == 0
+	s.DatasetCount, s.Rows = len(s.Datasets), 0
+	for _, d := range s.Datasets {
+		s.Rows += d.State.Count
+	}
+}
+
+// Manifest returns the manifest of a catalog entry.
+func (s *Store) Manifest(e Entry) (m *Manifest, err error) {
+	err = s.view(func(t txn) error {
+		m, err = needRecord[Manifest](t, e.place().in(snapshotsBucket), []byte(e.ID))
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("snapshot %s: %w", e.ID, err)
+	}
+	return m, nil
+}
+
+// Snapshot returns a manifest with its datasets. If want is not nil, it has only
+// those whose IDs want accepts.
+func (s *Store) Snapshot(m *Manifest, want func(id uint64) bool) (*Snapshot, error) {
+	snap := &Snapshot{Manifest: *m}
+	if m.Import != nil {
+		return snap, nil
+	}
+	d := run.NewDecoder(m.Refs)
+	ids, objects := d.Numbers(m.DatasetCount), d.Numbers(m.DatasetCount)
+	err := s.view(func(t txn) error {
+		if d.Close() != nil || len(ids) != m.DatasetCount || len(objects) != len(ids) {
+			return corrupt("the list of datasets cannot be decoded")
+		}
+		for i, id := range ids {
+			if want == nil || want(id) {
+				dataset, err := t.dataset(m.place(), objects[i])
+				if err != nil {
+					return err
+				}
+				snap.Datasets = append(snap.Datasets, dataset)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("snapshot %s: %w", m.ID, err)
+	}
+	return snap, nil
+}
+
+// Load returns the snapshot of a catalog entry with all its datasets.
+func (s *Store) Load(e Entry) (*Snapshot, error) {
+	m, err := s.Manifest(e)
+	if err != nil {
+		return nil, err
+	}
+	return s.Snapshot(m, nil)
+}
+
+// maxCached bounds each cache, for walks over a whole history.
+const maxCached = 1 << 15
+
+func (t txn) dataset(scope place, object uint64) (*Dataset, error) {
+	if d := t.s.datasets[object]; d != nil {
+		return d, nil
+	}
+	d, err := needRecord[Dataset](t, scope.in(objectsBucket), numberKey(object))
+	if err != nil {
+		return nil, err
+	}
+	if len(t.s.datasets) >= maxCached {
+		clear(t.s.datasets)
+		clear(t.s.schemas)
+	}
+	if d.Schema = t.s.schemas[d.SchemaObject]; d.Schema == nil && d.SchemaObject != 0 {
+		if d.Schema, err = needRecord[Schema](t, scope.in(objectsBucket), numberKey(d.SchemaObject)); err != nil {
+			return nil, err
+		}
+		t.s.schemas[d.SchemaObject] = d.Schema
+	}
+	t.s.datasets[object] = d
+	return d, nil
+}
+
+// intern returns the number of an object, which it stores unless the scope has
+// an undamaged one like it. So an unchanged dataset costs one reference.
+func intern[T Dataset | Schema](t txn, l *ledger, scope place, v *T) (uint64, error) {
+	value, err := encode(v)
+	if err != nil {
+		return 0, err
+	}
+	sum := sha256.Sum256(value)
+	key := sum[:12]
+	if number, _ := t.get(scope.in(internedBucket), key); len(number) == 8 {
+		if have, _ := t.get(scope.in(objectsBucket), number); bytes.Equal(have, value) {
+			return binary.BigEndian.Uint64(number), nil
+		}
+	}
+	n := l.newObject()
+	if err := t.put(scope.in(objectsBucket), numberKey(n), value); err != nil {
+		return 0, err
+	}
+	return n, t.put(scope.in(internedBucket), key, numberKey(n))
+}
+
+// putSnapshot stores a snapshot that is new, or replaces one.
+func (t txn) putSnapshot(l *ledger, s *Snapshot) error {
+	if s.Import == nil {
+		ids, objects := make([]uint64, len(s.Datasets)), make([]uint64, len(s.Datasets))
+		for i, shared := range s.Datasets {
+			var err error
+			d := *shared
+			if d.Schema != nil {
+				if d.SchemaObject, err = intern(t, l, s.place(), d.Schema); err != nil {
+					return err
+				}
+			}
+			if objects[i], err = intern(t, l, s.place(), &d); err != nil {
+				return err
+			}
+			ids[i] = d.ID
+		}
+		s.Refs = run.AppendNumbers(run.AppendNumbers(nil, ids), objects)
+	}
+	return t.putManifest(&s.Manifest)
+}
+
+func (t txn) putManifest(m *Manifest) error {
+	if err := putRecord(t, m.place().in(snapshotsBucket), []byte(m.ID), m); err != nil {
+		return err
+	}
+	return putRecord(t, catalogPlace, []byte(m.ID), &m.Entry)
+}

@@ -1,0 +1,183 @@
+package store
+
+import (
+	"cmp"
+
+	"github.com/pipewhy/pwhist/store/run"
+)
+
+// stageBytes bounds a transaction, which holds a few times its payload in memory.
+const stageBytes = 8 << 20
+
+// A stager writes runs in bounded transactions, one behind the work that makes
+// them. They are invisible until a manifest refers to them.
+type stager struct {
+	store *Store
+	scope pending
+	batch []staged
+	size  int
+	// unbounded keeps everything for the caller's own transaction.
+	unbounded bool
+	// writing receives the outcome of the transaction under way, if there is one.
+	writing chan error
+}
+
+type staged struct {
+	place       place
+	key, sealed []byte
+}
+
+// pending names the scope that may hold runs which were never published.
+type pending struct {
+	Namespace string `json:"namespace"`
+	Scope     string `json:"scope"`
+}
+
+func (p pending) place() place { return scopePlace(p.Namespace, p.Scope) }
+
+const pendingKey = "pending"
+
+func (g *stager) put(p place, key, value []byte) error {
+	g.batch, g.size = append(g.batch, staged{p, key, p.seal(key, value)}), g.size+len(value)+256
+	if g.size < stageBytes || g.unbounded {
+		return nil
+	}
+	return g.flush()
+}
+
+func (g *stager) flush() error {
+	if err := cmp.Or(g.wait(), g.store.ctx.Err()); err != nil {
+		return err
+	}
+	batch, done := g.take(), make(chan error, 1)
+	g.writing = done
+	go func() {
+		err := g.store.update(func(t txn) error {
+			return cmp.Or(putRecord(t, metaPlace, []byte(pendingKey), &g.scope), t.putStaged(batch))
+		})
+		g.store.opts.reached("staged")
+		done <- err
+	}()
+	return nil
+}
+
+func (g *stager) take() []staged {
+	batch := g.batch
+	g.batch, g.size = nil, 0
+	return batch
+}
+
+func (g *stager) wait() error {
+	if g.writing == nil {
+		return nil
+	}
+	defer func() { g.writing = nil }()
+	return <-g.writing
+}
+
+// drain makes all that was put readable.
+func (g *stager) drain() error {
+	if err := g.flush(); err != nil {
+		return err
+	}
+	return g.wait()
+}
+
+func (t txn) putStaged(batch []staged) error {
+	for _, s := range batch {
+		if err := t.putSealed(s.place, s.key, s.sealed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A runWriter writes one run of a store.
+type runWriter struct {
+	*run.Writer
+	stager         *stager
+	place          place
+	added, removed run.Set
+}
+
+func (g *stager) newRun(number uint64, l run.Layout) *runWriter {
+	w := &runWriter{stager: g, place: g.scope.place().run(number)}
+	w.Writer = run.NewWriter(l, run.Compressed, func(n int, block []byte) error {
+		return g.put(w.place, blockKey(n), block)
+	})
+	return w
+}
+
+// apply writes what turns before into after, for a key with the given number. In
+// a base, before is always the zero Row.
+func (w *runWriter) apply(before, after run.Row, number uint64) error {
+	switch was, is := before.Live(), after.Live(); {
+	case is && !was:
+		w.added.Add(number)
+		return w.Copy(after, number)
+	case is && !before.SameState(after):
+		return w.Copy(after, number)
+	case was && !is:
+		w.removed.Add(number)
+		return w.Gone(before.Key(), number)
+	}
+	return nil
+}
+
+// finish writes the rest of the run, and returns the number of its entries.
+func (w *runWriter) finish(h *head) (uint64, error) {
+	index, err := w.Close()
+	if err != nil {
+		return 0, err
+	}
+	if err := w.stager.put(w.place, []byte(numbersKey), w.removed.Append(w.added.Append(nil))); err != nil {
+		return 0, err
+	}
+	return index.Entries, w.stager.putHead(w.place, h, &index)
+}
+
+func (g *stager) putHead(p place, h *head, index *run.Index) error {
+	value, err := encode(h)
+	if err != nil {
+		return err
+	}
+	return g.put(p, []byte(headKey), index.Append(value))
+}
+
+// sweep removes the runs that an unfinished publication left.
+func (s *Store) sweep() error {
+	var marked bool
+	err := s.contain(false, func() error {
+		tx, err := s.db.Begin(false)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // it only ends a read
+		value, err := txn{s, tx}.get(metaPlace, []byte(pendingKey))
+		marked = value != nil || err != nil
+		return nil
+	})
+	if err != nil || !marked {
+		return err
+	}
+	s.opts.reached("sweeping")
+	return s.update(func(t txn) error {
+		l, err := t.ledger()
+		if err != nil {
+			return err
+		}
+		sweep := func(scope place) error {
+			names, err := t.names(scope.in(runsBucket), runName(l.NextObject))
+			for _, name := range names {
+				err = cmp.Or(err, t.deleteBucket(scope.in(runsBucket), name))
+			}
+			return err
+		}
+		if p, _ := getRecord[pending](t, metaPlace, []byte(pendingKey)); p != nil {
+			err = sweep(p.place())
+		} else {
+			err = t.eachScope(sweep)
+		}
+		return cmp.Or(err, t.delete(metaPlace, []byte(pendingKey)))
+	})
+}

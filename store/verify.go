@@ -1,0 +1,221 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pipewhy/pwhist/store/run"
+)
+
+// A Verification is what checking a whole store found.
+type Verification struct {
+	Snapshots, Runs int
+	// Damaged lists the snapshots that cannot be read in full.
+	Damaged []Damage
+	// Problems lists damage that belongs to no snapshot.
+	Problems []string
+	// Warnings lists faults that have cost nothing.
+	Warnings []string
+}
+
+// Damage is what is wrong with one snapshot.
+type Damage struct {
+	Entry
+	Problems []string
+}
+
+// Sound reports whether no damage was found.
+func (v *Verification) Sound() bool { return len(v.Damaged)+len(v.Problems) == 0 }
+
+type verifier struct {
+	*Store
+	Verification
+	scratch *run.Scratch
+	checked map[uint64]error
+	// failed is the first error that is not damage, such as cancellation.
+	failed error
+}
+
+// Verify checks every page, checksum and reference, and that each dataset's
+// state is the sum of its records'.
+func (s *Store) Verify(scratch *run.Scratch) (*Verification, error) {
+	v := &verifier{Store: s, scratch: scratch, checked: map[uint64]error{}}
+	v.note(&v.Problems, s.view(txn.checkPages))
+	var (
+		entries []Entry
+		l       *ledger
+	)
+	v.note(&v.Problems, s.view(func(t txn) (err error) {
+		for n := range uint64(2) {
+			if _, _, ok := t.walk().meta(n); !ok {
+				v.Warnings = append(v.Warnings, fmt.Sprintf("meta page %d is damaged; its twin is in use, and the next write mends it", n))
+			}
+		}
+		var sound bool
+		if entries, sound, err = t.entries(); err != nil {
+			return err
+		}
+		if l, err = t.ledger(); err == nil && !sound {
+			err = corrupt("the catalog is damaged, though the snapshots' manifests make up for it; compact mends it")
+		}
+		return err
+	}))
+	for _, e := range entries {
+		v.snapshot(e)
+	}
+	if l != nil {
+		for _, ns := range slices.Sorted(maps.Keys(l.Namespaces)) {
+			for _, scope := range slices.Sorted(maps.Keys(l.Namespaces[ns].Artifacts)) {
+				v.identities(scopePlace(ns, scope), l.Namespaces[ns].Artifacts[scope])
+			}
+		}
+	}
+	v.Snapshots, v.Runs = len(entries), len(v.checked)
+	return &v.Verification, v.failed
+}
+
+func (v *verifier) note(problems *[]string, err error) {
+	if errors.Is(err, ErrCorrupt) {
+		*problems = append(*problems, err.Error())
+	} else {
+		v.failed = cmp.Or(v.failed, err)
+	}
+}
+
+func (v *verifier) snapshot(e Entry) {
+	var problems []string
+	snap, err := v.Load(e)
+	switch {
+	case err != nil:
+		v.note(&problems, err)
+	case snap.Import != nil:
+		doc, err := v.Document(&snap.Manifest)
+		if err == nil {
+			if _, err = doc.Observations(); err != nil {
+				err = corrupt("%v", err)
+			}
+		}
+		v.note(&problems, err)
+	default:
+		for _, d := range snap.Datasets {
+			if err := v.dataset(e.place(), d); err != nil {
+				v.note(&problems, fmt.Errorf("dataset %s: %w", d.Label, err))
+			}
+		}
+	}
+	if len(problems) > 0 {
+		v.Damaged = append(v.Damaged, Damage{e, problems})
+	}
+}
+
+func (v *verifier) dataset(scope place, d *Dataset) error {
+	version, err := v.version(scope, d.Version)
+	if version == nil {
+		return err
+	}
+	if version.State != d.State || version.Keys.Count != d.Keys.Count {
+		return corrupt("its records are those of another state")
+	}
+	return v.chainOf(version)
+}
+
+func (v *verifier) chainOf(version *Version) error {
+	if err, done := v.checked[version.number]; done {
+		return err
+	}
+	var err error
+	for _, layer := range version.chain() {
+		if _, done := v.checked[layer.number]; !done {
+			if err == nil {
+				err = v.layer(layer)
+			}
+			v.checked[layer.number] = err
+		}
+		err = v.checked[layer.number]
+	}
+	return err
+}
+
+// layer checks one run, given that those under it are sound.
+func (v *verifier) layer(layer *Version) error {
+	if err := layer.run.Check(); err != nil {
+		return err
+	}
+	numbers, err := layer.Numbers()
+	if err != nil {
+		return err
+	}
+	var (
+		state State
+		keys  uint64
+	)
+	if layer.under != nil {
+		state, keys = layer.under.State, layer.under.Keys.Count
+	}
+	err = Changes(v.scratch, layer.under, layer, false, func(before, after run.Row) error {
+		if before.Live() {
+			state.Sum.Sub(before.Sum())
+			state.Count, keys = state.Count-before.Count(), keys-1
+		}
+		if after.Live() {
+			state.Sum.Add(after.Sum())
+			state.Count, keys = state.Count+after.Count(), keys+1
+		}
+		if _, member := numbers.Rank(after.Number()); member != after.Live() || before.Valid() && before.Number() != after.Number() {
+			return corrupt("a record has the wrong number")
+		}
+		return nil
+	})
+	if state.Start = layer.State.Start; err == nil && (state != layer.State || keys != layer.Keys.Count) {
+		err = corrupt("its state is not the sum of its records'")
+	}
+	return err
+}
+
+// identities checks what the scope's next capture will build on.
+func (v *verifier) identities(scope place, want tally) {
+	known, err := v.readRegistry(scope, want)
+	v.note(&v.Problems, err)
+	for _, key := range slices.Sorted(maps.Keys(known)) {
+		for _, l := range known[key].Lineages {
+			var err error
+			if _, done := v.checked[l.Head]; !done && l.Head != 0 {
+				var head *Version
+				if head, err = v.version(scope, l.Head); err == nil {
+					err = v.chainOf(head)
+				}
+			}
+			for _, n := range l.Retired {
+				retired, readErr := v.readHead(scope, n)
+				if readErr == nil {
+					readErr = retired.run.Check()
+				}
+				v.checked[n], err = readErr, cmp.Or(err, readErr)
+			}
+			if err != nil {
+				v.note(&v.Problems, fmt.Errorf("the keys of dataset %s, which compact mends: %w", key[1:], err))
+			}
+		}
+	}
+}
+
+// verify checks a draft before it is given its path.
+func (d *draft) verify(ctx context.Context, opts Options, scratch *run.Scratch) error {
+	s, err := tryOpen(ctx, Options{Path: d.temp, formats: opts.formats}, true)
+	if err != nil {
+		return err
+	}
+	found, err := s.Verify(scratch)
+	if err = errors.Join(err, s.Close()); err != nil || found.Sound() {
+		return err
+	}
+	problems := found.Problems
+	for _, damage := range found.Damaged {
+		problems = append(problems, damage.Problems...)
+	}
+	return fmt.Errorf("%w: the copy fails verification (%s), so nothing was changed; run pwhist verify", ErrCorrupt, problems[0])
+}
