@@ -47,7 +47,8 @@ func (l *layout) read(data []byte, final bool, line int64) error {
 	return err
 }
 
-// split reads the rows. A spaced dialect stops at a delimiter without its space.
+// split reads the rows. A spaced dialect stops at an unquoted cell without its
+// space, and at a first row that has none.
 func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err error) {
 	l.rows = nil
 	n, err := l.cut(data, final)
@@ -70,10 +71,16 @@ func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err er
 				row.filled, row.reach = row.filled+1, i+1
 			}
 			if l.spaced && i > 0 && c.End > c.Start {
-				if spaces = data[int(c.Start)-1-one(c.Tag == quotedTag)] == ' '; !spaces {
+				quoted := c.Tag == quotedTag
+				if data[int(c.Start)-1-one(quoted)] == ' ' {
+					spaces = true
+				} else if !quoted {
 					return false, nil
 				}
 			}
+		}
+		if l.spaced && !spaces && row.filled > 1 {
+			return false, nil
 		}
 		if afterBlank = row.filled == 0 && !s.spilled; !afterBlank {
 			l.rows = append(l.rows, row)
