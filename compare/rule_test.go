@@ -21,7 +21,7 @@ func TestEligibility(t *testing.T) {
 		{
 			name:   "scope comes before content",
 			before: snap(one),
-			after:  snap(one).schema(2).with(func(c *Context) { c.Scope = "y" }),
+			after:  snap(one).altered().with(func(c *Context) { c.Scope = "y" }),
 			want:   "INCOMPARABLE SCOPE_MISMATCH",
 		},
 		{
@@ -45,13 +45,13 @@ func TestEligibility(t *testing.T) {
 		{
 			name:   "profile comes before schema",
 			before: snap(one),
-			after:  snap(one).logical().schema(2),
+			after:  snap(one).logical().altered(),
 			want:   "INCOMPARABLE PROFILE_MISMATCH; 1 INCOMPARABLE PROFILE_MISMATCH",
 		},
 		{
 			name:   "schema comes before mode",
 			before: snap(one),
-			after:  snap(one).ordered().schema(2),
+			after:  snap(one).ordered().altered(),
 			want:   "INCOMPARABLE SCHEMA_MISMATCH; 1 INCOMPARABLE SCHEMA_MISMATCH",
 		},
 		{
@@ -103,7 +103,7 @@ func TestRowRule(t *testing.T) {
 		{
 			name:   "incompatible content takes precedence",
 			before: snap(one, box(2, NullID)),
-			after:  snap(rec(1, 9, 7), box(3, NullID)).schema(2),
+			after:  snap(rec(1, 9, 7), box(3, NullID)).altered(),
 			has:    LevelChanged | ParentChanged,
 			want:   "INCOMPARABLE SCHEMA_MISMATCH; 1 INCOMPARABLE SCHEMA_MISMATCH; 2 INCOMPARABLE SCHEMA_MISMATCH; 3 INCOMPARABLE SCHEMA_MISMATCH",
 		},

@@ -70,7 +70,7 @@ func (s snapshot) failing() snapshot { s.context.Failures = []string{"disk"}; re
 
 func (s snapshot) retaining(l Level) snapshot { s.context.Retained = l; return s }
 
-func (s snapshot) schema(n byte) snapshot { s.context.SchemaID = fingerprint.ID{n}; return s }
+func (s snapshot) altered() snapshot { s.context.SchemaID = fingerprint.ID{2}; return s }
 
 func (s snapshot) ordered() snapshot { s.context.Mode = fingerprint.Ordered; return s }
 
