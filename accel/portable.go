@@ -10,7 +10,7 @@ type portable struct{}
 func (portable) Name() string    { return portableName }
 func (portable) BatchBytes() int { return cpuBatchBytes }
 func (portable) Close() error    { return nil }
-func (portable) detail() string  { return "x/crypto, one message at a time" }
+func (portable) detail() string  { return "x/crypto" }
 
 func (portable) NewHasher() (Hasher, error) { return portableHasher{newReference()}, nil }
 

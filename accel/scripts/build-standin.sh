@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds the stand-in CUDA driver as FOLDER/libcuda.so.1. A binary built with the
+# cuda tag uses it when LD_LIBRARY_PATH is FOLDER. Needs g++.
+set -euo pipefail
+folder=${1:?usage: build-standin.sh FOLDER}
+mkdir -p "$folder"
+"${CXX:-g++}" -std=c++17 -O2 -Wall -Wextra -Werror -Wno-unknown-pragmas -shared -fPIC \
+	-Wl,-soname,libcuda.so.1 -o "$folder/libcuda.so.1" "$(dirname "$0")/../cuda/standin/driver.cpp"
