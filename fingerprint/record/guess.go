@@ -77,7 +77,9 @@ func (t Type) judge(v Value) (possible, typical bool) {
 	case t.tag == Nested:
 		return text[0] == '{' || text[0] == '[', true
 	}
-	return skipDigits(text, 0) < len(text), t.special(text) == ""
+	// A column of midnights is still one of timestamps.
+	clockless := bytes.IndexByte(text, ':') < 0
+	return skipDigits(text, 0) < len(text) && (t.tag != Date || clockless), t.special(text) == ""
 }
 
 // judgeNumber turns down codes that only look like numbers: 007, +4930123, 12E3.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -175,8 +176,8 @@ func (s *momentScanner) layout(layout string) {
 	for i := 0; i < len(layout); i++ {
 		switch c := layout[i]; {
 		case c == ' ':
-			for s.require(s.accept(' ')); s.accept(' '); {
-			}
+			s.require(s.accept(' '))
+			s.rest = bytes.TrimLeft(s.rest, " ")
 			i += len(layout[i+1:]) - len(strings.TrimLeft(layout[i+1:], " "))
 		case c != '%':
 			s.require(s.accept(lowerASCII(c)))
@@ -240,19 +241,13 @@ func (s *momentScanner) directive(c byte, least int, next string) {
 // name reads one of n English names, whole or in three letters, and returns which.
 func (s *momentScanner) name(n int, nth func(int) string) int {
 	for i := range n {
-		if name := nth(i); s.accept3(name) {
+		name := nth(i)
+		if len(s.rest) >= 3 && lowerASCII(s.rest[0]) == lowerASCII(name[0]) && isWord(s.rest[1:3], name[1:3]) {
+			s.rest = s.rest[3:]
 			s.acceptWord(name[3:])
 			return i
 		}
 	}
 	s.failed = true
 	return 0
-}
-
-func (s *momentScanner) accept3(name string) bool {
-	if len(s.rest) < 3 || lowerASCII(s.rest[0]) != lowerASCII(name[0]) || !isWord(s.rest[1:3], name[1:3]) {
-		return false
-	}
-	s.rest = s.rest[3:]
-	return true
 }

@@ -143,7 +143,6 @@ func (s *momentScanner) iso(tag Tag) {
 	s.isoDate()
 	bc := s.acceptWord(" (bc)") // DuckDB
 	if len(s.rest) > 1 && isDigit(s.rest[1]) && (s.accept('t') || s.accept(' ')) {
-		s.require(skipDigits(s.rest, 0)%2 == 0 || skipDigits(s.rest, 0) == 1)
 		s.isoClock(2)
 		if !isWord(s.rest, " bc") {
 			s.accept(' ')

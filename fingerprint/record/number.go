@@ -115,7 +115,7 @@ func nonFinite(text []byte) (string, bool) {
 func parseDecimal(buf, text []byte, mark byte) (decimal, bool) {
 	text, negative := cutSign(text)
 	end := skipDigits(text, 0)
-	digits, point := append(buf, text[:end]...), int64(end) //nolint:gocritic // buf is scratch space
+	digits, point := append(buf, text[:end]...), int64(end)
 	if end < len(text) && text[end] == mark {
 		start := end + 1
 		end = skipDigits(text, start)
