@@ -27,7 +27,7 @@ type neon struct {
 	sha3 bool
 }
 
-func (k *neon) line(format string, args ...any) { fmt.Fprintf(k, format+"\n", args...) }
+func (k *neon) line(format string, args ...any) { fmt.Fprintf(&k.Buffer, format+"\n", args...) }
 func (k *neon) ins(format string, args ...any)  { k.line("\t"+format, args...) }
 func (k *neon) comment(text string)             { k.line("\n\t// %s", text) }
 
