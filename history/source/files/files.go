@@ -104,7 +104,7 @@ func (t *tree) Discover(ctx context.Context) (*source.Inventory, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, source.Refuse("%s: %w", t.fsys.Locate(base), err)
-	case err != nil:
+	case err != nil && entry.Kind != Folder:
 		return nil, fmt.Errorf("%s: %w", t.fsys.Locate(base), err)
 	case entry.Kind != Folder && glob != "":
 		return nil, source.Refuse("%s is not a directory, so %s can match nothing in it", t.fsys.Locate(base), glob)

@@ -10,13 +10,15 @@ import (
 // An FS is a tree of files with slash-separated paths. Its errors give the cause
 // and leave out the path, which may hold partition values that are masked.
 type FS interface {
-	// Stat describes a path, or returns an error that wraps fs.ErrNotExist.
+	// Stat describes a path, or returns an error that wraps fs.ErrNotExist. With
+	// another error, the kind Folder says that the path is at least no file.
 	Stat(ctx context.Context, path string) (Entry, error)
 	// List returns the entries of a folder, in any order, and with an error those
 	// that it got. If deep is set, it may return the files at every depth in
 	// place of the subfolders.
 	List(ctx context.Context, dir string, deep bool) ([]Entry, error)
-	// Open starts reading a file. The context governs the whole stream.
+	// Open starts reading a file. The context governs the whole stream. If the
+	// stream has a method Stamp() string, a format may make that part of its version.
 	Open(ctx context.Context, path string) (source.Stream, error)
 	// Locate spells a path for messages.
 	Locate(path string) string

@@ -133,6 +133,9 @@ func (r *regular) Random(string) (*io.SectionReader, error) {
 	return io.NewSectionReader(r, r.start, max(r.info.Size()-r.start, 0)), nil
 }
 
+// Stamp is the [Entry.Stamp] of the file as it was opened.
+func (r *regular) Stamp() string { return describe(r.info).Stamp }
+
 // Unchanged looks at the open file, not at its path, so that replacing it by
 // renaming another is harmless.
 func (r *regular) Unchanged() error {

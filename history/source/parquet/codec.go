@@ -1,0 +1,90 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/compress/brotli"
+	"github.com/parquet-go/parquet-go/compress/gzip"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+var errPageSize = errors.New("a page does not have the size that its header gives")
+
+// codecs holds one reader's decompressors.
+type codecs struct {
+	zstd   *zstd.Decoder
+	gzip   gzip.Codec
+	brotli brotli.Codec
+}
+
+func (c *codecs) close() {
+	if c.zstd != nil {
+		c.zstd.Close()
+	}
+}
+
+// decompress returns the size bytes that src stands for, in memory of their own.
+func (c *codecs) decompress(codec format.CompressionCodec, src []byte, size int) (out []byte, err error) {
+	if size == 0 {
+		return nil, nil // a page of nulls may have no compressed stream at all
+	}
+	const slack = 32 // lets a decoder see the end of its input without growing dst
+	dst := make([]byte, size, size+slack)
+	switch codec {
+	case format.Uncompressed:
+		out = append(dst[:0], src...)
+	case format.Snappy:
+		if n, lenErr := s2.DecodedLen(src); lenErr == nil && n == size {
+			out, err = s2.Decode(dst, src)
+		}
+	case format.Gzip:
+		out, err = c.gzip.Decode(dst, src)
+	case format.Brotli:
+		out, err = c.brotli.Decode(dst, src)
+	case format.Zstd:
+		if c.zstd == nil {
+			if c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {
+				return nil, err
+			}
+		}
+		out, err = c.zstd.DecodeAll(src, dst[:0])
+	case format.Lz4, format.Lz4Raw:
+		// The older codec meant Hadoop's framing to some writers and none to others.
+		if codec == format.Lz4 && hadoopLZ4(dst, src) {
+			return dst, nil
+		}
+		var n int
+		n, err = lz4.UncompressBlock(src, dst)
+		out = dst[:n]
+	default:
+		return nil, fmt.Errorf("compression codec %d is not supported", codec)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("a page is not valid %s: %s", codec, err.Error())
+	case len(out) != size:
+		return nil, errPageSize
+	}
+	return out, nil
+}
+
+// hadoopLZ4 reports whether src, as blocks that each follow their two sizes,
+// filled dst exactly.
+func hadoopLZ4(dst, src []byte) bool {
+	for len(src) >= 8 {
+		size, packed := binary.BigEndian.Uint32(src), binary.BigEndian.Uint32(src[4:])
+		if src = src[8:]; uint64(size) > uint64(len(dst)) || uint64(packed) > uint64(len(src)) {
+			return false
+		}
+		if n, err := lz4.UncompressBlock(src[:packed], dst[:size]); err != nil || n != int(size) {
+			return false
+		}
+		dst, src = dst[size:], src[packed:]
+	}
+	return len(dst) == 0 && len(src) == 0
+}

@@ -1,0 +1,306 @@
+package parquet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/bitpacked"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// Limits on one page, which is held whole.
+const (
+	maxPageBytes   = 1 << 30
+	maxPageValues  = 1 << 27
+	maxHeaderBytes = 128 << 20 // its statistics may hold four of the longest cells
+)
+
+// entryCost stands for what a cell takes beyond its stored bytes.
+const entryCost = 16
+
+var errHeader = errors.New("a page's header is damaged")
+
+// A page is a decoded data page. It never changes, so chunks share it.
+type page struct {
+	n        int    // entries: values, nulls and empty lists
+	rep, def []byte // for each entry, or nil where no level is above zero or below the most
+	values   values
+	dict     *dictionary // if set, indexes takes the place of values
+	indexes  []uint32
+	worstRow int // an upper bound on what a row costs
+}
+
+type dictionary struct {
+	values
+	n int
+
+	once sync.Once
+	text values
+	errs map[uint32]error
+}
+
+// spell formats every value, once for all the chunks that use them.
+func (d *dictionary) spell(l *leaf) {
+	d.once.Do(func() {
+		d.text = values{data: make([]byte, 0, len(d.data)), offsets: make([]uint32, d.n+1)}
+		for i := range d.n {
+			var err error
+			if len(d.text.data) > 2*maxPageBytes-1 {
+				err = errRowSize
+			} else {
+				d.text.data, err = l.append(d.text.data, d.at(i))
+			}
+			if err != nil {
+				if d.errs == nil {
+					d.errs = map[uint32]error{}
+				}
+				d.errs[uint32(i)] = err
+			}
+			d.text.offsets[i+1] = uint32(len(d.text.data))
+		}
+	})
+}
+
+// append appends the text of value i. A dictionary must have been spelled.
+func (p *page) append(dst []byte, l *leaf, i int) ([]byte, error) {
+	if p.dict == nil {
+		return l.append(dst, p.values.at(i))
+	}
+	index := p.indexes[i]
+	if p.dict.errs != nil && p.dict.errs[index] != nil {
+		return dst, p.dict.errs[index]
+	}
+	return append(dst, p.dict.text.at(int(index))...), nil
+}
+
+// A pageReader reads the pages of one leaf in one row group.
+type pageReader struct {
+	leaf   *leaf
+	codecs *codecs
+	in     window
+	codec  format.CompressionCodec
+	left   int64 // entries
+	dict   *dictionary
+}
+
+// next returns the next page that has entries.
+func (r *pageReader) next() (*page, error) {
+	for r.left > 0 {
+		h, body, err := r.read()
+		if err != nil {
+			return nil, err
+		}
+		var p *page
+		switch size := int(h.UncompressedPageSize); {
+		case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid:
+			err = r.dictionary(&h.DictionaryPageHeader.V, body, size)
+		case h.Type == format.DataPage && h.DataPageHeader.Valid:
+			p, err = r.dataV1(&h.DataPageHeader.V, body, size)
+		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
+			p, err = r.dataV2(&h.DataPageHeaderV2.V, body, size)
+		case h.Type != format.IndexPage:
+			err = errHeader
+		}
+		if err != nil || p != nil && p.n > 0 {
+			return p, err
+		}
+	}
+	return nil, errors.New("it has fewer rows than the footer says")
+}
+
+// read returns the next page as stored. The body is valid until the next call.
+func (r *pageReader) read() (*format.PageHeader, []byte, error) {
+	h := new(format.PageHeader)
+	for want := 1 << 10; ; want *= 8 {
+		data, err := r.in.peek(want)
+		if err != nil {
+			return nil, nil, err
+		}
+		size, err := decodeThrift(data, h)
+		if err == nil {
+			r.in.skip(size)
+			break
+		}
+		if len(data) < want || want >= maxHeaderBytes {
+			return nil, nil, errHeader
+		}
+		*h = format.PageHeader{}
+	}
+	size := int(h.CompressedPageSize)
+	if size < 0 || h.UncompressedPageSize < 0 {
+		return nil, nil, errHeader
+	}
+	if size > maxPageBytes || h.UncompressedPageSize > maxPageBytes {
+		return nil, nil, fmt.Errorf("a page is larger than the limit of %d MiB", maxPageBytes>>20)
+	}
+	body, err := r.in.peek(size)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(body) < size:
+		return nil, nil, errPageSize
+	case h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(body):
+		return nil, nil, errors.New("a page does not match its checksum")
+	}
+	r.in.skip(size)
+	return h, body, nil
+}
+
+func (r *pageReader) dictionary(h *format.DictionaryPageHeader, body []byte, size int) error {
+	if r.dict != nil || h.NumValues < 0 || h.Encoding != format.Plain && h.Encoding != format.PlainDictionary {
+		return errHeader
+	}
+	data, err := r.codecs.decompress(r.codec, body, size)
+	if err != nil {
+		return err
+	}
+	r.dict = &dictionary{n: int(h.NumValues)}
+	r.dict.values, err = decodeValues(r.leaf, format.Plain, data, r.dict.n)
+	return err
+}
+
+func (r *pageReader) newPage(n int32) (*page, error) {
+	if n < 0 || int64(n) > r.left || n > maxPageValues {
+		return nil, errHeader
+	}
+	r.left -= int64(n)
+	return &page{n: int(n)}, nil
+}
+
+func (r *pageReader) dataV1(h *format.DataPageHeader, body []byte, size int) (*page, error) {
+	p, err := r.newPage(h.NumValues)
+	if err != nil || p.n == 0 {
+		return p, err
+	}
+	data, err := r.codecs.decompress(r.codec, body, size)
+	if err != nil {
+		return nil, err
+	}
+	if p.rep, data, err = cutLevels(data, h.RepetitionLevelEncoding, r.leaf.maxRep, p.n); err != nil {
+		return nil, err
+	}
+	if p.def, data, err = cutLevels(data, h.DefinitionLevelEncoding, r.leaf.maxDef, p.n); err != nil {
+		return nil, err
+	}
+	return p, r.decode(p, h.Encoding, data)
+}
+
+func (r *pageReader) dataV2(h *format.DataPageHeaderV2, body []byte, size int) (*page, error) {
+	p, err := r.newPage(h.NumValues)
+	if err != nil || p.n == 0 {
+		return p, err
+	}
+	reps, defs := int(h.RepetitionLevelsByteLength), int(h.DefinitionLevelsByteLength)
+	if reps < 0 || defs < 0 || defs > min(len(body), size)-reps {
+		return nil, errHeader
+	}
+	if p.rep, err = decodeLevels(body[:reps], r.leaf.maxRep, p.n); err != nil {
+		return nil, err
+	}
+	if p.def, err = decodeLevels(body[reps:reps+defs], r.leaf.maxDef, p.n); err != nil {
+		return nil, err
+	}
+	codec := r.codec
+	if h.IsCompressed.Valid && !h.IsCompressed.V {
+		codec = format.Uncompressed
+	}
+	data, err := r.codecs.decompress(codec, body[reps+defs:], size-reps-defs)
+	if err != nil {
+		return nil, err
+	}
+	return p, r.decode(p, h.Encoding, data)
+}
+
+// decode gives p, which has its levels, its values.
+func (r *pageReader) decode(p *page, encoding format.Encoding, data []byte) (err error) {
+	present := p.present(r.leaf, 0, p.n)
+	if present == p.n {
+		p.def = nil
+	} else if slices.Max(p.def) > r.leaf.maxDef {
+		return errValues
+	}
+	stored := &p.values
+	switch {
+	case present == 0 || encoding != format.RLEDictionary && encoding != format.PlainDictionary:
+		p.values, err = decodeValues(r.leaf, encoding, data, present)
+	case r.dict == nil || len(data) == 0:
+		err = errValues
+	default:
+		p.dict, stored = r.dict, &r.dict.values
+		if p.indexes, err = decodeRuns[uint32](data[1:], int(data[0]), present); err == nil && uint64(slices.Max(p.indexes)) >= uint64(p.dict.n) {
+			err = errValues
+		}
+	}
+	longestRow, run := 1, 0
+	for _, level := range p.rep {
+		if run++; level == 0 {
+			run = 1
+		} else if level > r.leaf.maxRep {
+			return errValues
+		}
+		longestRow = max(longestRow, run)
+	}
+	p.worstRow = longestRow * (stored.longest + entryCost)
+	return err
+}
+
+// present counts the entries from i up to j that have a value.
+func (p *page) present(l *leaf, i, j int) int {
+	if p.def == nil {
+		return j - i
+	}
+	return bytes.Count(p.def[i:j], []byte{l.maxDef})
+}
+
+func decodeLevels(src []byte, most byte, n int) ([]byte, error) {
+	if most == 0 {
+		return nil, nil
+	}
+	return decodeRuns[byte](src, bits.Len8(most), n)
+}
+
+// cutLevels decodes the levels at the front of a version 1 page.
+func cutLevels(data []byte, encoding format.Encoding, most byte, n int) (levels, rest []byte, err error) {
+	switch size := (n*bits.Len8(most) + 7) / 8; {
+	case most == 0:
+		return nil, data, nil
+	case encoding == format.RLE:
+		if levels, rest, err = cutPrefixed(data); err == nil {
+			levels, err = decodeLevels(levels, most, n)
+		}
+		return levels, rest, err
+	case encoding == format.BitPacked && size <= len(data):
+		levels, err = (&bitpacked.Encoding{BitWidth: bits.Len8(most)}).DecodeLevels(nil, data[:size])
+		return levels[:n], data[size:], err
+	}
+	return nil, nil, errValues
+}
+
+// A window reads a stretch of the file through a buffer.
+type window struct {
+	file      io.ReaderAt
+	ahead     int   // how much to read at least
+	next, end int64 // of what is not yet buffered
+	buf, data []byte
+}
+
+// peek returns the next n bytes, or all that are left.
+func (w *window) peek(n int) ([]byte, error) {
+	if have := len(w.data); have < n && w.next < w.end {
+		more := int(min(int64(max(n-have, w.ahead)), w.end-w.next))
+		w.buf = slices.Grow(append(w.buf[:0], w.data...), more)[:have+more]
+		if err := readAt(w.file, w.buf[have:], w.next); err != nil {
+			return nil, err
+		}
+		w.data, w.next = w.buf, w.next+int64(more)
+	}
+	return w.data[:min(n, len(w.data))], nil
+}
+
+func (w *window) skip(n int) { w.data = w.data[n:] }

@@ -1,0 +1,181 @@
+// Package parquet reads Apache Parquet files as tables. Every type is either
+// given an exact value or refused, and a damaged page loses only its row group.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
+)
+
+// Format is the [source.Format] of Parquet files. Shares divide a file by row group.
+type Format struct{}
+
+// Dataset returns the table in obj.
+func (Format) Dataset(obj source.Object) source.Dataset {
+	return source.Dataset{Split: source.ByShare, Open: func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
+		stream, err := obj.Open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r := &reader{name: obj.Name(), stream: stream, opts: opts}
+		if err := guard(r.open); err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", r.name, err), stream.Close())
+		}
+		return r, nil
+	}}
+}
+
+type reader struct {
+	name   string
+	stream source.Stream
+	opts   source.ReadOptions
+	footer *footer
+	schema *schema
+	codecs codecs
+	leaves []leafReader
+
+	group    int   // the next row group
+	row, end int64 // the rows passed so far, and at the end of the current group
+}
+
+func (r *reader) open() error {
+	file, err := r.stream.Random(r.opts.TempDir)
+	if err != nil {
+		return err
+	}
+	if r.footer, err = readFooter(file); err != nil {
+		return err
+	}
+	if r.schema, err = newSchema(r.footer.Schema); err != nil {
+		return err
+	}
+	if err := r.footer.check(r.schema.leaves); err != nil {
+		return err
+	}
+	// Long reads spare a remote file round trips, but all columns are open at once.
+	ahead := min(max((16<<20)/len(r.schema.leaves), 4<<10), 1<<20)
+	r.leaves = make([]leafReader, len(r.schema.leaves))
+	for i, l := range r.schema.leaves {
+		r.leaves[i].pages = pageReader{leaf: l, codecs: &r.codecs, in: window{file: file, ahead: ahead}}
+	}
+	return nil
+}
+
+func (r *reader) Header() source.Header {
+	h := source.Header{Ordered: true}
+	for _, n := range r.schema.columns {
+		h.Columns = append(h.Columns, record.Column{Name: n.name, Tag: n.tag(), Native: n.native()})
+	}
+	return h
+}
+
+// Version adds the stream's stamp, if it has one, because an edit that keeps
+// every size and extreme leaves the footer as it was.
+func (r *reader) Version() string {
+	if s, ok := r.stream.(interface{ Stamp() string }); ok {
+		return r.footer.digest + " " + s.Stamp()
+	}
+	return r.footer.digest
+}
+
+func (r *reader) Close() error {
+	r.codecs.close()
+	return r.stream.Close()
+}
+
+func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for r.row == r.end {
+		if r.group == len(r.footer.RowGroups) {
+			return nil, r.finish()
+		}
+		r.enter(&r.footer.RowGroups[r.group])
+	}
+	c := &chunk{name: r.name, schema: r.schema, first: r.row + 1, spans: make([][]span, len(r.leaves))}
+	err := guard(func() error { return r.fill(c) })
+	if _, unreachable := errors.AsType[readError](err); unreachable {
+		return nil, fmt.Errorf("%s: %w", r.name, errors.Join(err, r.stream.Unchanged()))
+	}
+	if err != nil {
+		r.row = r.end
+		return lostRows{name: r.name, first: c.first, err: fmt.Errorf("rows %d to %d cannot be read: %w", c.first, r.end, err)}, nil
+	}
+	r.row += int64(c.rows)
+	return c, nil
+}
+
+// enter starts a row group, or passes over one of another share.
+func (r *reader) enter(g *format.RowGroup) {
+	r.end += g.NumRows
+	if !r.opts.Share.Owns(r.group) {
+		r.row = r.end
+	}
+	r.group++
+	for i := range r.leaves {
+		r.leaves[i].start(&g.Columns[i].MetaData)
+	}
+}
+
+// fill gives c the next rows of the group. It takes them in steps so small that
+// even the longest values of the current pages cannot overshoot by much.
+func (r *reader) fill(c *chunk) error {
+	budget := min(r.opts.Chunk(), record.MaxRowBytes)
+	left := r.end - r.row
+	for size := 0; size < budget && left > 0; {
+		step, worst := int(min(left, 256)), 0
+		for i := range r.leaves {
+			l := &r.leaves[i]
+			if err := l.ready(); err != nil {
+				return l.fault(err)
+			}
+			step, worst = min(step, l.rows), worst+l.page.worstRow
+		}
+		step = max(min(step, budget/worst), 1)
+		for i := range r.leaves {
+			n, err := r.leaves[i].take(step, &c.spans[i])
+			if size += n; err == nil && size > maxChunkBytes {
+				err = errRowSize
+			}
+			if err != nil {
+				return r.leaves[i].fault(err)
+			}
+		}
+		c.rows, left = c.rows+step, left-int64(step)
+	}
+	for i := 0; left == 0 && i < len(r.leaves); i++ {
+		if l := &r.leaves[i]; !l.exhausted() {
+			return l.fault(errors.New("it has more rows than the footer says"))
+		}
+	}
+	return nil
+}
+
+func (r *reader) finish() error {
+	if err := r.stream.Unchanged(); err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
+	}
+	if r.row != r.footer.NumRows {
+		return fmt.Errorf("%s: its row groups hold %d rows, but its footer says %d", r.name, r.row, r.footer.NumRows)
+	}
+	return io.EOF
+}
+
+// guard turns a panic into an error, since the decoders trust their input more
+// than a damaged file deserves.
+func guard(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the file is damaged: %v", p)
+		}
+	}()
+	return f()
+}
