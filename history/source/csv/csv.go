@@ -73,21 +73,10 @@ func (r *Ragged) UnmarshalText(name []byte) error {
 
 // Dataset returns the table that obj holds. It reads obj once, from start to end.
 func (f Format) Dataset(obj source.Object) source.Dataset {
-	open := func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
-		if err := f.check(); err != nil {
-			return nil, err
-		}
-		stream, err := obj.Open(ctx)
-		if err != nil {
-			return nil, err
-		}
+	return text.Dataset(obj, f.check(), func(ctx context.Context, stream source.Stream, opts source.ReadOptions) (source.Reader, error) {
 		r := &reader{format: f, origin: obj.Name(), stream: stream, size: opts.Chunk()}
-		if err := r.open(ctx); err != nil {
-			return nil, errors.Join(err, stream.Close())
-		}
-		return r, nil
-	}
-	return source.Dataset{Split: source.ByChunk, Open: open}
+		return r, r.open(ctx)
+	})
 }
 
 func (f Format) check() error {

@@ -135,6 +135,7 @@ func TestRows(t *testing.T) {
 		"stray quote":           {data: "k,v\n1,\"Al\n2,\"b\"\n", want: `k|v / 1|"Al / 2|b`, says: "opening quote"},
 		"quotes join lines":     {data: "k,v,w\n1,\"Al,x\n2,y,5\"\n3,a,b\n", want: "k|v|w / 3|a|b / !2", says: "--no-quotes"},
 		"--no-quotes":           {data: "k,v\n1,\"Al\n2,5\"\n", want: `k|v / 1|"Al / 2|5"`, format: csv.Format{NoQuotes: true}},
+		"--no-quotes keeps all": {data: "k,v\n\"1\",\"2\"\n", want: `k|v / "1"|"2"`, format: csv.Format{NoQuotes: true}},
 		"one column":            {data: "k\n1\n\n2\n", want: "k / 1 /  / 2", says: "one column"},
 		"one column with bars":  {data: "tags\na\nb|c\nd\n", want: "tags / a / b|c / d"},
 		"decimal commas":        {data: "k;v\n1;2,5\n2;3,5\n", want: "k|v / 1|2,5 / 2|3,5", says: "';'"},

@@ -44,6 +44,9 @@ func (s *scanner) row(cells []record.Cell) int {
 	for start := s.pos; ; n++ {
 		var at int
 		if !s.spaced {
+			if start < len(data) && data[start] == '"' {
+				n, start = s.plainQuoted(cells, n, start)
+			}
 			n, start, at = s.plain(cells, n, start)
 		} else {
 			if n > 0 && start < len(data) && data[start] == ' ' {
@@ -82,6 +85,20 @@ func (s *scanner) plain(cells []record.Cell, n, start int) (int, int, int) {
 		}
 	}
 	return n, start, len(data)
+}
+
+// plainQuoted is plain for a file that quotes every cell, as long as they hold
+// nothing that is marked.
+func (s *scanner) plainQuoted(cells []record.Cell, n, start int) (int, int) {
+	for data := s.data; n < len(cells) && start < len(data) && data[start] == '"'; n++ {
+		end := s.find(start + 1)
+		if end+1 >= len(data) || data[end] != '"' || data[end+1] != s.delimiter {
+			break
+		}
+		cells[n] = record.Cell{Start: uint32(start + 1), End: uint32(end), Tag: s.quoted}
+		start = end + 2
+	}
+	return n, start
 }
 
 // find returns the first marked byte from data[i] on, or the end of the data.

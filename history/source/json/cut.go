@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"iter"
 	"math/bits"
 
@@ -23,29 +25,32 @@ type pass struct {
 }
 
 func (p *pass) next(ctx context.Context, size int) (text.Piece, error) {
-	if p.array {
-		return p.in.Next(ctx, size, p.cutArray)
+	if !p.array {
+		return p.in.Next(ctx, size, p.cutSequence)
 	}
-	return p.in.Next(ctx, size, p.cutSequence)
+	piece, err := p.in.Next(ctx, size, p.cutArray)
+	if err == io.EOF && p.depth > 0 { //nolint:errorlint // A wrapped EOF is a failure.
+		err = fmt.Errorf("line %d: %w", p.in.Line(), errUnclosed)
+	}
+	return piece, err
 }
 
-// cutArray cuts after an element. It always leaves a byte over, so that it also
-// sees the end of an array that breaks off just there.
+// cutArray cuts after an element, or at the end of the file if the array is closed.
 func (p *pass) cutArray(data []byte, final bool) (int, error) {
 	n, closed := 0, false
 	for end, depth := range p.depths.closings(data, p.depth) {
-		if depth == 1 && end < len(data) {
+		if depth == 1 {
 			n = end
 		}
 		closed = depth <= 0
 	}
 	switch {
 	case final && closed:
-		return len(data), nil
-	case final && n == 0:
-		return 0, errUnclosed
+		n, p.depth = len(data), 0
 	case n > 0:
 		p.depth = 1
+	case final:
+		return 0, errUnclosed
 	}
 	return n, nil
 }

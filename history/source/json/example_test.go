@@ -32,12 +32,17 @@ func Example() {
 func BenchmarkRead(b *testing.B) {
 	rows := make([]string, 100_000)
 	for i := range rows {
-		rows[i] = fmt.Sprintf(`{"id":%d,"email":"user%[1]d@example.com","price":12.50,"paid":true,"tags":["a","b"]}`, i)
+		rows[i] = fmt.Sprintf(`{"id":%d,"user":{"email":"user%[1]d@example.com"},"price":12.50,"paid":true,"tags":["a","b"]}`, i)
 	}
 	for name, data := range map[string]string{"lines": strings.Join(rows, "\n"), "array": "[" + strings.Join(rows, ",") + "]"} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			sourcetest.Benchmark(b, json.Format{}.Dataset(sourcetest.File(name, data)))
+		})
+		b.Run(name+"-paths", func(b *testing.B) {
+			b.SetBytes(int64(len(data)))
+			format := json.Format{Columns: []string{"id", "user.email"}, Rest: "rest"}
+			sourcetest.Benchmark(b, format.Dataset(sourcetest.File(name, data)))
 		})
 	}
 }

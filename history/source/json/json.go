@@ -8,7 +8,6 @@ package json
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"strings"
 
@@ -32,21 +31,10 @@ type Format struct {
 
 // Dataset returns the table that obj holds.
 func (f Format) Dataset(obj source.Object) source.Dataset {
-	open := func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
-		if err := f.check(); err != nil {
-			return nil, err
-		}
-		stream, err := obj.Open(ctx)
-		if err != nil {
-			return nil, err
-		}
+	return text.Dataset(obj, f.check(), func(ctx context.Context, stream source.Stream, opts source.ReadOptions) (source.Reader, error) {
 		r := &reader{format: f, origin: obj.Name(), stream: stream}
-		if err := r.open(ctx, opts); err != nil {
-			return nil, errors.Join(err, stream.Close())
-		}
-		return r, nil
-	}
-	return source.Dataset{Split: source.ByChunk, Open: open}
+		return r, r.open(ctx, opts)
+	})
 }
 
 func (f Format) declared() bool { return len(f.Columns) > 0 || f.Rest != "" }

@@ -171,3 +171,26 @@ func TestSpellingTellsWhatBecameOfOtherKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestACutLineLosesOnlyItself(t *testing.T) {
+	const line = `{"a":[{"a":1},{"a":"}\\"}], "b":{"a":{}},"c":-1.5e3}`
+	for n := 1; n < len(line); n++ {
+		for _, chunk := range []int{1, 20, 0} {
+			table, err := read(json.Format{}, "{\"a\":1}\n"+line[:n]+"\n{\"a\":3}\n{\"a\":4}\n", chunk)
+			if got := show(table); err != nil || got != "a / 1 / 3 / 4 / !2" {
+				t.Errorf("%s in chunks of %d: got %s, %v", line[:n], chunk, got, err)
+			}
+		}
+	}
+}
+
+func TestACutArrayIsAFailure(t *testing.T) {
+	const array = "[{\"a\":[{}],\"b\":\"]\\\\\"},\n{\"a\":\"\\\"]\"}\n]"
+	for n := range len(array) {
+		for chunk := range len(array) {
+			if _, err := read(json.Format{Rest: "r"}, array[:n], chunk); err == nil {
+				t.Errorf("%q in chunks of %d passed", array[:n], chunk)
+			}
+		}
+	}
+}
