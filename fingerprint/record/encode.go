@@ -1,6 +1,9 @@
 package record
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 const (
 	// shortCell is the longest payload that PutWords copies without a call.
@@ -36,22 +39,26 @@ func (s *Schema) PutWords(dst []byte, rows *Rows, row int) int {
 	}
 }
 
-// putShort writes fields at dst[n:] until one is long or near the end of data,
-// and returns how far it came. It makes no calls, so its state stays in
-// registers. Copying a fixed length and then clearing what follows the payload
-// costs less than a branch on the length.
+// putShort writes fields at dst[n:] until one is long or near the end of data or
+// dst, and returns how far it came. Copying a fixed length and then clearing
+// what follows the payload costs less than a branch on the length.
+//
+// It makes no calls, and its one condition stands for every bounds check on data
+// and dst, so that its state stays in registers. Byte arrays need no alignment.
 func putShort(dst, data []byte, cells []Cell, sources []int, field, n int) (int, int) {
-	for ; field < len(sources); field++ {
-		c := &cells[sources[field]]
-		start, length := int(c.Start), c.End-c.Start
-		if length > shortCell || start > len(data)-shortCell {
+	in, lastIn := unsafe.Pointer(unsafe.SliceData(data)), int64(len(data)-shortCell)
+	out, lastOut := unsafe.Pointer(unsafe.SliceData(dst)), len(dst)-window
+	for ; uint(field) < uint(len(sources)); field++ {
+		c := cells[sources[field]]
+		length := c.End - c.Start
+		if length > shortCell || int64(c.Start) > lastIn || n > lastOut {
 			break
 		}
-		from, to := (*[shortCell]byte)(data[start:start+shortCell:len(data)]), (*[window]byte)(dst[n:n+window:len(dst)])
+		from, to := (*[shortCell]byte)(unsafe.Add(in, c.Start)), (*[window]byte)(unsafe.Add(out, n))
 		binary.LittleEndian.PutUint64(to[:], fieldWord(field, c.Tag, int(length)))
 		*(*[16]byte)(to[8:]) = [16]byte(from[:16])
 		*(*[16]byte)(to[24:]) = [16]byte(from[16:])
-		binary.LittleEndian.PutUint64(to[8+length:8+length+8], 0)
+		*(*[8]byte)(unsafe.Add(unsafe.Pointer(to), 8+length)) = [8]byte{}
 		n += 8 + padded(int(length))
 	}
 	return field, n

@@ -32,6 +32,12 @@ func checkPutWords(t *testing.T, data, spans []byte) {
 	if !bytes.Equal(got, want) {
 		t.Fatalf("got  %x\nwant %x", got, want)
 	}
+	// With no slack it still stays within dst.
+	dst = bytes.Repeat([]byte{0xff}, size)
+	s.PutWords(dst[:len(want)], &rows, 0)
+	if !bytes.Equal(dst, append(want, bytes.Repeat([]byte{0xff}, size-len(want))...)) {
+		t.Fatalf("got  %x\nwant %x and nothing after", dst, want)
+	}
 }
 
 func TestPutWordsEqualsWords(t *testing.T) {
@@ -78,13 +84,13 @@ func reportPerCell(b *testing.B, rows *Rows) {
 
 func BenchmarkPutWords(b *testing.B) {
 	columns, rows := orders()
-	s, dst := must(NewSchema(columns, nil, Rules{})), make([]byte, 1<<20)
+	s, dst := must(NewSchema(columns, nil, Rules{})), make([]byte, 16<<10)
 	for _, sized := range []bool{false, true} {
 		b.Run(fmt.Sprint("MaxSize=", sized), func(b *testing.B) {
 			for b.Loop() {
 				n := 0
 				for row := range rows.Len() {
-					if sized && n+s.MaxSize(rows, row) > len(dst) {
+					if sized && n+s.MaxSize(rows, row) > len(dst) || !sized && n+512 > len(dst) {
 						n = 0
 					}
 					n += s.PutWords(dst[n:], rows, row)
