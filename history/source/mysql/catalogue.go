@@ -18,6 +18,27 @@ const listTables = `
 	FROM information_schema.tables t LEFT JOIN information_schema.engines e ON e.engine = t.engine
 	WHERE t.table_schema = DATABASE() ORDER BY CAST(t.table_name AS BINARY)`
 
+// A table is an entry as it was listed.
+type table struct {
+	*database.Table
+	identity string
+	notes    []string
+}
+
+var errAltered = errors.New("the table was truncated, rewritten, replaced or repartitioned after the capture began: capture again")
+
+// identify returns text that changes when a table is swapped for another or
+// loses a partition. InnoDB itself objects only to a table that is newer than
+// the snapshot.
+func (tx *transaction) identify(ctx context.Context, t *database.Table) (string, error) {
+	if t.Optional != "" {
+		return "", nil
+	}
+	rows, err := database.Strings(ctx, tx.conn, `SELECT partition_name, create_time FROM information_schema.partitions
+		WHERE table_schema = ? AND table_name = ? ORDER BY 1, 2`, t.Schema, t.Name)
+	return fmt.Sprintf("%q", rows), err
+}
+
 // seesEveryTable asks for a table that cannot exist. The server admits that
 // only to a user who may read the whole database. So it weighs roles, wildcards
 // and partial revokes itself.
@@ -70,8 +91,12 @@ func (tx *transaction) list(ctx context.Context, inventory *source.Inventory) er
 		return err
 	}
 	for _, t := range chosen {
+		listed := table{Table: t, notes: notes[t.Name]}
+		if listed.identity, err = tx.identify(ctx, t); err != nil {
+			return fmt.Errorf("list tables: %w", err)
+		}
 		open := func(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
-			r, err := tx.openTable(ctx, t, notes[t.Name], opts)
+			r, err := tx.openTable(ctx, listed, opts)
 			return r, database.Blame(ctx, err)
 		}
 		inventory.Datasets = append(inventory.Datasets, source.Dataset{Name: t.Name, Open: open})

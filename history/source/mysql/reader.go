@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,18 +11,21 @@ import (
 	"github.com/pipewhy/pwhist/history/source/internal/database"
 )
 
-func (tx *transaction) openTable(ctx context.Context, t *database.Table, notes []string, opts source.ReadOptions) (source.Reader, error) {
+func (tx *transaction) openTable(ctx context.Context, t table, opts source.ReadOptions) (source.Reader, error) {
 	if err := tx.resume(ctx); err != nil {
 		return nil, err
 	}
-	header, err := tx.describe(ctx, t)
+	header, err := tx.describe(ctx, t.Table)
 	if errorNumber(err) == errRedefined {
-		err = tx.explainReading(err)
+		return nil, errAltered
 	}
 	if err != nil {
 		return nil, err
 	}
-	header.Notes = notes
+	if identity, err := tx.identify(ctx, t.Table); err != nil || identity != t.identity {
+		return nil, cmp.Or(err, errAltered)
+	}
+	header.Notes = t.notes
 	var names []string
 	for _, column := range header.Columns {
 		names = append(names, column.Name)

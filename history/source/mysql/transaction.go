@@ -107,7 +107,7 @@ func errorNumber(err error) uint16 {
 // explainPlanning rewords an error from preparing a statement.
 func (tx *transaction) explainPlanning(err error) error {
 	switch errorNumber(err) {
-	case 0, errTableDenied, errColumnDenied, 1044, 1205, 1317, 1370: // no access, a lock's timeout, or killed
+	case 0, errTableDenied, errColumnDenied, errRedefined, 1044, 1205, 1317, 1370: // no access, a lock's timeout, or killed
 		return err
 	}
 	if tx.plan.HasSQL() {
@@ -120,9 +120,9 @@ func (tx *transaction) explainPlanning(err error) error {
 func (tx *transaction) explainReading(err error) error {
 	switch number := errorNumber(err); number {
 	case errRedefined:
-		return errors.New("the table was truncated or rewritten after the capture began: capture again")
+		return errAltered
 	case errReadOnly:
-		return tx.plan.Rejected(err)
+		return tx.explainPlanning(err)
 	case 0, errTableDenied, errColumnDenied, errNoTable,
 		1030, 1038, 1053, 1104, 1114, 1194, 1205, 1213, 1242, 1317, 1927, 1969, 3024: // damage, limits, locks or killed
 		return err

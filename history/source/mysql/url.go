@@ -20,11 +20,11 @@ import (
 // parseURL passes on none of the driver's own options, some of which would allow
 // several statements or change how values arrive. No error quotes the URL.
 func parseURL(text string) (*driver.Config, error) {
-	if err := database.CheckURL(text); err != nil {
+	if err := database.CheckURL(text, "mysql", "mariadb"); err != nil {
 		return nil, err
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "mysql" && u.Scheme != "mariadb" || len(u.Path) < 2 {
+	if err != nil || len(u.Path) < 2 {
 		return nil, source.Refuse("the MySQL URL is not valid: expected mysql://USER:PASSWORD@HOST:PORT/DATABASE, with %% written as %%25")
 	}
 	config := driver.NewConfig()

@@ -50,7 +50,7 @@ type transaction struct {
 }
 
 func connect(ctx context.Context, url string) (*pgconn.PgConn, error) {
-	if err := database.CheckURL(url); err != nil {
+	if err := database.CheckURL(url, "postgres", "postgresql"); err != nil {
 		return nil, err
 	}
 	config, err := pgconn.ParseConfig(url)

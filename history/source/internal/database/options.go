@@ -111,11 +111,14 @@ func (p Plan) Filter(conditions ...string) string {
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
-// CheckURL refuses a URL in which a parser could take part of the password for
-// the host or the database, which errors name.
-func CheckURL(url string) error {
-	_, rest, isURL := strings.Cut(url, "://")
-	if at := strings.LastIndexByte(rest, '@'); isURL && at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
+// CheckURL refuses a URL that has none of the schemes, or in which a parser could
+// take part of the password for the host or the database, which errors name.
+func CheckURL(url string, schemes ...string) error {
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok || !slices.Contains(schemes, scheme) {
+		return source.Refuse("the database URL must begin with %s://", schemes[0])
+	}
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
 		return source.Refuse("the database URL is ambiguous: in a user name, password or parameter, " +
 			"write @ as %%40, / as %%2F, ? as %%3F and # as %%23")
 	}

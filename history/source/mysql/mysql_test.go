@@ -1,0 +1,201 @@
+package mysql_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/pipewhy/pwhist/history/source/internal/database"
+	dt "github.com/pipewhy/pwhist/history/source/internal/database/databasetest"
+	"github.com/pipewhy/pwhist/history/source/mysql"
+	"github.com/pipewhy/pwhist/tests/servers"
+)
+
+var server = servers.Shared[*servers.MariaDB]{Start: servers.StartMariaDB}
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	server.Stop()
+	if err := goleak.Find(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+func Example() {
+	shop := mysql.New("mysql://reader@localhost/shop", mysql.Options{Exclude: []string{"tmp_*"}})
+	fmt.Println(shop.Selection())
+	// Output: [exclude=tmp_*]
+}
+
+func TestSuite(t *testing.T) {
+	my := server.Get(t)
+	dt.Suite{
+		Dialect: database.MySQL, New: mysql.New, Exec: my.Exec,
+		Create: func(t testing.TB, script string) string {
+			return my.Database(t, "CREATE FUNCTION parse(v text) RETURNS int BEGIN DECLARE n int DEFAULT v; RETURN n; END;"+script)
+		},
+		Slow: "SELECT SLEEP(600)", Quoting: "parse(v) > 0",
+	}.Run(t)
+}
+
+func TestTypes(t *testing.T) {
+	cases := []struct{ declared, literal, want string }{
+		{"tinyint(1)", "2", "integer:2"},
+		{"bigint(20) unsigned", "18446744073709551615", "integer:18446744073709551615"},
+		{"int(5) unsigned zerofill", "7", "integer:7"},
+		{"year(4)", "2024", "integer:2024"},
+		{"decimal(30,2)", "-90071992547409931.5", "decimal:-90071992547409931.50"},
+		{"decimal(6,2) unsigned zerofill", "0.5", "decimal:0.50"},
+		{"decimal(6,0) unsigned zerofill", "0", "decimal:0"},
+		{"float", "1.2345678", "float:1.2345678"},
+		{"double", "0.30000000000000004", "float:0.30000000000000004"},
+		{"char(5)", "'a'", "text:a"},
+		{"varchar(5) CHARACTER SET latin1", "'é'", "text:é"},
+		{"text COLLATE utf8mb4_bin", "'😀 '", "text:😀 "},
+		{"text", "''", "text:"},
+		{"enum('a','b')", "'b'", "text:b"},
+		{"set('a','b')", "'b,a'", "text:a,b"},
+		{"inet6", "'::1'", "text:::1"},
+		{"blob", "x'00ff'", `bytes:\x00ff`},
+		{"varbinary(2)", "''", `bytes:\x`},
+		{"bit(9)", "b'100000001'", `bytes:\x0101`},
+		{"point", "POINT(0, 0)", `bytes:\x00000000010100000000000000000000000000000000000000`},
+		{"uuid", "'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'", "uuid:a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+		{"json", `'{"b": 90071992547409931, "a": 1}'`, `nested:{"a":1,"b":90071992547409931}`},
+		{"date", "'2024-03-02'", "date:2024-03-02"},
+		{"date", "'0000-00-00'", "date:0000-00-00"},
+		{"time(3)", "'-838:59:50'", "time:-838:59:50"},
+		{"time", "'01:00:00'", "time:01:00:00"},
+		{"datetime(6)", "'2024-01-02 10:00:05.009900'", "timestamp:2024-01-02T10:00:05.0099"},
+		{"datetime", "'2024-01-02'", "timestamp:2024-01-02T00:00:00"},
+		{"timestamp(3)", "'2024-01-02 08:00:00'", "instant:2024-01-02T00:00:00Z"},
+		{"int(11) INVISIBLE", "5", "integer:5"},
+	}
+	var columns, names, values []string
+	for i, c := range cases {
+		columns, names, values = append(columns, fmt.Sprintf("c%d %s NULL", i, c.declared)), append(names, fmt.Sprint("c", i)), append(values, c.literal)
+	}
+	my := server.Get(t)
+	url := my.Database(t, fmt.Sprintf("SET time_zone = '+08:00'; CREATE TABLE t (%s); INSERT INTO t (%s) VALUES (%s); INSERT INTO t () VALUES ()",
+		strings.Join(columns, ", "), strings.Join(names, ", "), strings.Join(values, ", ")))
+	defer my.Exec(t, url, "SET GLOBAL time_zone = DEFAULT, sql_mode = DEFAULT, sql_select_limit = DEFAULT, tx_isolation = DEFAULT, init_connect = ''")
+	for _, change := range []string{"DO 1", `SET GLOBAL time_zone = '-05:00', sql_mode = 'ANSI,PAD_CHAR_TO_FULL_LENGTH',
+		sql_select_limit = 1, tx_isolation = 'READ-COMMITTED', init_connect = 'SET NAMES latin1'`} {
+		my.Exec(t, url, change)
+		capture := dt.Begin(t, mysql.New(url, mysql.Options{}))
+		my.Exec(t, url, "INSERT INTO t () VALUES ()")
+		got := capture.Read("t")
+		my.Exec(t, url, "DELETE FROM t WHERE c0 IS NULL LIMIT 1")
+		dt.Equal(t, len(got.Rows), "2")
+		for i, c := range cases {
+			dt.Equal(t, got.Tagged()[0][i]+" "+got.Tagged()[1][i], c.want+" <null>")
+			if native := got.Header.Columns[i].Native; !strings.HasPrefix(c.declared, native) {
+				t.Errorf("%s is called %s", c.declared, native)
+			}
+		}
+	}
+}
+
+func TestPrivileges(t *testing.T) {
+	my := server.Get(t)
+	admin := my.Database(t, `CREATE TABLE open AS SELECT 1 AS a; CREATE TABLE hidden AS SELECT 1 AS a; CREATE TABLE inserts AS SELECT 1 AS a;
+		CREATE TABLE narrow AS SELECT 1 AS a, 2 AS b; CREATE TABLE veiled (a int, b int INVISIBLE);
+		CREATE OR REPLACE USER reader IDENTIFIED BY '`+servers.Password+`';
+		GRANT SELECT ON open TO reader; GRANT INSERT ON inserts TO reader;
+		GRANT SELECT (a) ON narrow TO reader; GRANT SELECT (a) ON veiled TO reader`)
+	url := strings.Replace(admin, "admin", "reader", 1)
+	c := dt.Begin(t, mysql.New(url, mysql.Options{}))
+	dt.Equal(t, c.Names(), "[inserts narrow open veiled]")
+	if !strings.Contains(fmt.Sprint(c.Failures), "GRANT SELECT ON `"+path.Base(url)+"`.*") {
+		t.Errorf("got the failures %v", c.Failures)
+	}
+	for _, name := range []string{"inserts", "narrow", "veiled"} {
+		c.Fails(name, "denied")
+		dt.Equal(t, c.Read("open").Strings(), "[[1]]")
+	}
+	dt.Begin(t, mysql.New(url, mysql.Options{Table: "hidden"})).Fails("hidden", "GRANT SELECT")
+	dt.Equal(t, dt.Begin(t, mysql.New(url, mysql.Options{Include: []string{"open"}})).Failures, "[]")
+	dt.Equal(t, len(dt.Begin(t, mysql.New(url, mysql.Options{Include: []string{"open", "hidden"}})).Failures), "1")
+
+	my.Exec(t, admin, "CREATE OR REPLACE ROLE everything; GRANT SELECT ON `test%`.* TO everything; GRANT everything TO reader")
+	dt.Equal(t, len(dt.Begin(t, mysql.New(url, mysql.Options{})).Failures), "1") // the role is not active
+	my.Exec(t, admin, "SET DEFAULT ROLE everything FOR reader")
+	c = dt.Begin(t, mysql.New(url, mysql.Options{}))
+	dt.Equal(t, fmt.Sprint(c.Names(), c.Failures, c.Read("narrow").Strings()), "[hidden inserts narrow open veiled] [] [[1 2]]")
+}
+
+func TestAlteredDuringCapture(t *testing.T) {
+	my := server.Get(t)
+	for _, change := range []string{
+		"TRUNCATE t",
+		"ALTER TABLE t MODIFY id bigint",
+		"ALTER TABLE t FORCE",
+		"DROP TABLE t; CREATE TABLE t AS SELECT 1 AS id",
+		"CREATE TABLE staging AS SELECT 1 AS id; RENAME TABLE t TO old, staging TO t",
+		"INSERT INTO spare VALUES (1); DO SLEEP(1.1); RENAME TABLE t TO old, spare TO t",
+		"ALTER TABLE t TRUNCATE PARTITION low",
+		"ALTER TABLE t TRUNCATE PARTITION high",
+		"ALTER TABLE t DROP PARTITION high",
+	} {
+		t.Run(change, func(t *testing.T) {
+			script := "CREATE TABLE other AS SELECT 1 AS id; CREATE TABLE spare (id int); CREATE TABLE t (id int)"
+			if strings.Contains(change, "PARTITION") {
+				script += " PARTITION BY LIST (id) (PARTITION low VALUES IN (1), PARTITION high VALUES IN (2))"
+			}
+			url := my.Database(t, script+"; INSERT INTO t VALUES (1), (2)")
+			c := dt.Begin(t, mysql.New(url, mysql.Options{}))
+			my.Exec(t, url, change+"; DELETE FROM other")
+			c.Fails("t", "after the capture began")
+			dt.Equal(t, c.Read("other").Strings(), "[[1]]")
+		})
+	}
+}
+
+func TestEngines(t *testing.T) {
+	url := server.Get(t).Database(t, `CREATE TABLE plain ENGINE MyISAM AS SELECT 1 AS id; CREATE SEQUENCE s;
+		CREATE TABLE versioned (id int PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT INTO versioned VALUES (1); UPDATE versioned SET id = 2`)
+	c := dt.Begin(t, mysql.New(url, mysql.Options{}))
+	dt.Equal(t, c.Names(), "[plain versioned]")
+	dt.Equal(t, c.Read("plain").Header.Notes, "[its engine, MyISAM, has no transactions, so it is read outside the snapshot]")
+	got := c.Read("versioned")
+	dt.Equal(t, fmt.Sprint(got.Header.Key, got.Header.Notes, got.Strings()), "[id] [] [[2]]")
+}
+
+func TestQueryCannotWrite(t *testing.T) {
+	url := server.Get(t).Database(t, `CREATE TABLE t (id int) ENGINE MyISAM;
+		CREATE FUNCTION bump() RETURNS int BEGIN INSERT INTO t VALUES (1); RETURN 1; END`)
+	for _, query := range []string{"SELECT bump()", "SELECT 1 INTO OUTFILE 'out.txt'", "SELECT 1 INTO @v", "SET @v = 1"} {
+		if err := dt.Attempt(t, mysql.New(url, mysql.Options{Query: query})); !dt.Refused(err) {
+			t.Errorf("%s: got %v", query, err)
+		}
+	}
+	dt.Equal(t, dt.Begin(t, mysql.New(url, mysql.Options{})).Read("t").Rows, "[]")
+}
+
+func TestURL(t *testing.T) {
+	good := server.Get(t).Database(t, "DO 1")
+	for _, password := range []string{"hunter2", "hunter%zz2", "a@hunter2", "1/hunter2", "a?hunter2", "a#hunter2", "hunter\n2"} {
+		url := strings.Replace(good, servers.Password, password, 1)
+		for _, url := range []string{url, url + "?password=hunter2", strings.Replace(url, "://", ":/", 1)} {
+			if err := dt.Attempt(t, mysql.New(url, mysql.Options{})); err == nil || strings.Contains(fmt.Sprintf("%+v", err), "hunter") {
+				t.Errorf("%q: got %v", url, err)
+			}
+		}
+	}
+	for _, url := range []string{good + "absent", good + "?multiStatements=true", good + "?ssl-ca=absent.pem", server.Get(t).URL("")} {
+		if err := dt.Attempt(t, mysql.New(url, mysql.Options{})); !dt.Refused(err) {
+			t.Errorf("%s: got %v", url, err)
+		}
+	}
+	if err := dt.Attempt(t, mysql.New(good+"?tls=true", mysql.Options{})); err == nil {
+		t.Error("tls=true connected to a server that has no TLS")
+	}
+	t.Setenv("MYSQL_PWD", servers.Password)
+	dt.Check(t, dt.Attempt(t, mysql.New(strings.Replace(good, ":"+servers.Password, "", 1), mysql.Options{})))
+}
