@@ -1,0 +1,224 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/sourcetest"
+)
+
+func asTable(dir string) source.Source { return New(dir, Options{Choose: byExtension, AsTable: true}) }
+
+func losses(table sourcetest.Table) error {
+	var all []error
+	for _, loss := range table.Lost {
+		all = append(all, loss.Err)
+	}
+	return errors.Join(all...)
+}
+
+func TestAsTable(t *testing.T) {
+	for name, c := range map[string]struct {
+		files      []string
+		want, loss string
+	}{
+		"bookkeeping is skipped": {files: []string{
+			"b.csv", "id,v\n2,b\n", "a.csv", oneRow, "_SUCCESS", "", ".a.csv", "x", "_temporary/0/c.csv", oneRow, "README", "x",
+		}, want: "id,v 1,a 2,b"},
+		"columns are mapped by name": {files: []string{"a.csv", oneRow, "b.csv", "v,id\nb,2\nc,3\n"}, want: "id,v 1,a 2,b 3,c"},
+		"partitions": {files: []string{
+			"_k=a%2Fb%3D+100%/n=01/p.csv", oneRow + "2,b\n", "_k=__HIVE_DEFAULT_PARTITION__/n=/p.csv", "v,id\nc,3\n",
+		}, want: "v,id,_k,n c,3,<null>, a,1,a/b=+100%,01 b,2,a/b=+100%,01"},
+		"mixed layouts": {files: []string{"a.csv", "id,v,k\n0,z,x\n", "k=y/p.csv", oneRow}, want: "id,v,k 0,z,x 1,a,y"},
+		"a partition that the file repeats": {
+			files: []string{"v=a/p.csv", oneRow + "2,b\n3\n4,a\n"}, want: "id,v 1,a 4,a", loss: `column "v" disagrees with its partition folder`,
+		},
+		"dynamic columns are a union": {files: []string{
+			"k=x/a.jsonl", `{"a":1}`, "k=y/b.jsonl", `{"b":null,"a":2}` + "\n" + `{"b":3}`, "z.jsonl", `{"c":4}`,
+		}, want: "a,k,b,c 1,x,<missing>,<missing> 2,y,<null>,<missing> <missing>,y,3,<missing> <missing>,<missing>,<missing>,4"},
+		"a column too many": {files: []string{"a.csv", oneRow, "b.csv", "id,v,w\n2,b,c\n", "c.csv", oneRow}, want: "id,v 1,a 1,a", loss: `it has column "w"`},
+		"a column too few":  {files: []string{"a.csv", "id,v,w\n2,b,c\n", "b.csv", oneRow}, want: "id,v,w 2,b,c", loss: `it lacks column "w"`},
+		"another type":      {files: []string{"a.csv", oneRow, "b.jsonl", `{"id":2,"v":"b"}`}, want: "id,v 1,a", loss: `column "id" is dynamic here but text`},
+		"an empty first":    {files: []string{"a.csv", "", "b.csv", oneRow}, want: "id,v 1,a", loss: "empty"},
+		"a partition twice": {files: []string{"k=1/a.csv", oneRow, "k=1/k=2/b.csv", oneRow}, want: "id,v,k 1,a,1", loss: `column "k" twice`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := asTable(write(t, t.TempDir(), c.files...))
+			table, err := read(t, s)
+			must(t, err)
+			equal(t, text(table), c.want)
+			equal(t, len(s.Selection()), 0)
+			if c.loss == "" {
+				must(t, losses(table))
+			} else {
+				says(t, losses(table), c.loss)
+			}
+		})
+	}
+}
+
+func TestRepartitioningKeepsTypesAndValues(t *testing.T) {
+	for _, files := range [][]string{
+		{"flat.csv", "id,v,k\n1,a,x\n", "parts/k=x/p.csv", oneRow},
+		{"flat.jsonl", `{"id":1,"k":"x"}`, "parts/k=x/p.jsonl", `{"id":1}`},
+	} {
+		dir := write(t, t.TempDir(), files...)
+		flat, err := read(t, asTable(dir+"/"+files[0]))
+		must(t, err)
+		parts, err := read(t, asTable(dir+"/parts"))
+		must(t, err)
+		equal(t, fmt.Sprint(parts.Header.Columns, parts.Tagged()), fmt.Sprint(flat.Header.Columns, flat.Tagged()))
+	}
+}
+
+func TestTableThatIsReadInPart(t *testing.T) {
+	dir := write(t, t.TempDir(), "mail=ada/a.csv", oneRow+"ragged\n", "mail=bob/b.csv", oneRow)
+	for _, c := range []struct{ denied, marker, want string }{
+		{"mail=bob", "", "mail=*: permission denied"},
+		{"b.csv", "", "part 2 of " + dir + "/mail=*/b.csv: permission denied"},
+		{"", "_SUCCESS", "required marker _SUCCESS"},
+	} {
+		table, err := read(t, NewFS(&watched{denied: c.denied}, dir, Options{Choose: byExtension, AsTable: true, RequireMarker: c.marker}))
+		equal(t, err == nil, c.denied == "b.csv")
+		err = errors.Join(err, losses(table))
+		says(t, err, c.want)
+		equal(t, strings.HasPrefix(text(table), "id,v,mail 1,a,ada"), true)
+		if said := fmt.Sprint(err, table.Origins); strings.Contains(said, "=ada") || strings.Contains(said, "=bob") {
+			t.Errorf("a partition value, which may be masked, is in %s", said)
+		}
+	}
+
+	_, err := read(t, asTable(write(t, t.TempDir(), "_SUCCESS", "")))
+	says(t, err, "no part files")
+	equal(t, isRefusal(err), false)
+}
+
+func TestTableRewrittenDuringRead(t *testing.T) {
+	for _, change := range []func(dir string){
+		func(dir string) { write(t, dir, "c.csv", oneRow) },
+		func(dir string) { write(t, dir, "a.csv", oneRow+"2,b\n") },
+		func(dir string) { must(t, os.Remove(dir+"/b.csv")) },
+	} {
+		dir := write(t, t.TempDir(), "a.csv", oneRow, "b.csv", oneRow)
+		ds := only(t, asTable(dir))
+		change(dir)
+		_, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{})
+		says(t, err, "while it was being read")
+	}
+}
+
+func TestManagedTablesAreRefused(t *testing.T) {
+	for log, want := range map[string]string{
+		"_delta_log/0.json": "Delta", ".hoodie/hoodie.properties": "Hudi", "metadata/00000-ab.metadata.json": "Iceberg",
+	} {
+		dir := write(t, t.TempDir(), "t/"+log, "{}", "t/data/k=1/a.csv", oneRow)
+		for _, target := range []string{"", "/t", "/t/*/*/*.csv", "/t/data/", "/t/data/k=1"} {
+			_, err := asTable(dir + target).Discover(t.Context())
+			says(t, err, want)
+			equal(t, isRefusal(err), true)
+		}
+	}
+	table, err := read(t, asTable(write(t, t.TempDir(), "metadata/a.csv", oneRow)))
+	must(t, err)
+	equal(t, text(table), "id,v 1,a")
+}
+
+// splitting gives a format another way to split.
+type splitting struct {
+	source.Format
+	split source.Split
+}
+
+func (s splitting) Dataset(obj source.Object) source.Dataset {
+	ds := s.Format.Dataset(obj)
+	ds.Split = s.split
+	return ds
+}
+
+func TestSharesHoldEveryRowOnce(t *testing.T) {
+	dir := t.TempDir()
+	for part := range 3 {
+		var rows strings.Builder
+		for i := range 400 {
+			fmt.Fprintf(&rows, `{"id":%d,"only%d":true}`+"\n", part*1000+i, part)
+		}
+		write(t, dir, fmt.Sprintf("k=%d/p.jsonl", part), rows.String())
+	}
+	for _, split := range []source.Split{source.Whole, source.ByChunk} {
+		ds := only(t, New(dir, Options{AsTable: true, Format: splitting{byExtension(".jsonl"), split}}))
+		whole, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{})
+		must(t, err)
+		want := slices.SortedFunc(slices.Values(whole.Strings()), slices.Compare)
+		equal(t, len(want), 1200)
+		for count := 1; count <= 8; count++ {
+			var got [][]string
+			for index := range count {
+				share, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{ChunkBytes: 512, Share: source.Share{Index: index, Count: count}})
+				must(t, err)
+				equal(t, fmt.Sprint(share.Header, share.Version), fmt.Sprint(whole.Header, whole.Version))
+				equal(t, len(share.Rows) > 0, split == source.ByChunk || index < 3)
+				got = append(got, share.Strings()...)
+			}
+			slices.SortFunc(got, slices.Compare)
+			equal(t, slices.EqualFunc(got, want, slices.Equal), true)
+		}
+	}
+
+	before, err := read(t, asTable(dir))
+	must(t, err)
+	after, err := read(t, asTable(write(t, dir, "k=0/p.jsonl", `{"id":0}`)))
+	must(t, err)
+	equal(t, before.Version == after.Version, false)
+}
+
+func TestOneFileIsOpenAtATime(t *testing.T) {
+	dir, fsys := t.TempDir(), &watched{}
+	for i := range 100 {
+		write(t, dir, fmt.Sprintf("k=%03d/p.csv", i), oneRow)
+	}
+	r, err := only(t, NewFS(fsys, dir, Options{Choose: byExtension, AsTable: true})).Open(t.Context(), source.ReadOptions{})
+	must(t, err)
+	var chunks []source.Chunk
+	for err == nil {
+		var chunk source.Chunk
+		if chunk, err = r.Next(t.Context()); err == nil {
+			chunks = append(chunks, chunk)
+		}
+	}
+	equal(t, err, io.EOF)
+
+	// Chunks stay good after their files are closed.
+	var b source.Batch
+	var last record.Value
+	for _, chunk := range chunks {
+		b.Reset(3)
+		if chunk.Decode(&b); b.Len() > 0 {
+			last = b.Value(b.Row(0)[2])
+		}
+	}
+	equal(t, last.String(), "099")
+	must(t, r.Close())
+	equal(t, fsys.most.Load(), 1)
+	equal(t, fsys.open.Load(), 0)
+}
+
+func FuzzPartitions(f *testing.F) {
+	for _, seed := range []string{"k=v/p", "a=%2F/b=%/p", "k=%ff/p", "=/==/p", "k=1/k=2/p", "k=%4"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		_, _ = partitionsOf(s) // it must not panic
+		var escaped strings.Builder
+		for _, b := range []byte(s) {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+		equal(t, unescape(escaped.String()), s)
+	})
+}

@@ -1,0 +1,117 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	library "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/sourcetest"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t testing.TB, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got  %.300v\nwant %.300v", fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func says(t testing.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want one with %q", err, want)
+	}
+}
+
+func write[T any](t testing.TB, rows []T, options ...library.WriterOption) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, library.Write(&file, rows, options...))
+	return file.Bytes()
+}
+
+// writeValues writes a row for each value of one column, named c.
+func writeValues(t testing.TB, column library.Node, values ...library.Value) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	w := library.NewWriter(&file, library.NewSchema("", library.Group{"c": column}))
+	for _, v := range values {
+		_, err := w.WriteRows([]library.Row{{v.Level(0, 0, 0)}})
+		must(t, err)
+	}
+	must(t, w.Close())
+	return file.Bytes()
+}
+
+// edit returns file with another footer, as other writers or damage would leave it.
+func edit(t testing.TB, file []byte, change func(*format.FileMetaData)) []byte {
+	t.Helper()
+	start := len(file) - 8 - int(binary.LittleEndian.Uint32(file[len(file)-8:]))
+	var meta format.FileMetaData
+	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), bytes.Clone(file[start:len(file)-8]), &meta))
+	change(&meta)
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &meta)
+	must(t, err)
+	return append(binary.LittleEndian.AppendUint32(append(bytes.Clone(file[:start]), footer...), uint32(len(footer))), magic...)
+}
+
+func readWith(t testing.TB, file []byte, opts source.ReadOptions) (sourcetest.Table, error) {
+	return sourcetest.Read(t.Context(), Format{}.Dataset(sourcetest.Object{Path: "t.parquet", Data: file}), opts)
+}
+
+// read returns what could be read of file, and every reason why not all of it.
+func read(t testing.TB, file []byte) (sourcetest.Table, error) {
+	table, err := readWith(t, file, source.ReadOptions{})
+	for _, loss := range table.Lost {
+		err = errors.Join(err, loss.Err)
+	}
+	return table, err
+}
+
+func readAll(t testing.TB, file []byte) sourcetest.Table {
+	t.Helper()
+	table, err := read(t, file)
+	must(t, err)
+	return table
+}
+
+// text spells rows with a bar between cells and a space between rows.
+func text(rows [][]string) string {
+	var lines []string
+	for _, row := range rows {
+		lines = append(lines, strings.Join(row, "|"))
+	}
+	return strings.Join(lines, " ")
+}
+
+// typed spells the first column's type, and then the rows.
+func typed(table sourcetest.Table) string {
+	c := table.Header.Columns[0]
+	return fmt.Sprintf("%s/%s %s", c.Tag, c.Native, text(table.Strings()))
+}
+
+func dataPageHeader(t testing.TB, entries, size int) []byte {
+	t.Helper()
+	header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
+		UncompressedPageSize: int32(size), CompressedPageSize: int32(size),
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(entries), RepetitionLevelEncoding: format.RLE, DefinitionLevelEncoding: format.RLE,
+		}),
+	})
+	must(t, err)
+	return header
+}

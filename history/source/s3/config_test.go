@@ -1,0 +1,92 @@
+package s3
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pipewhy/pwhist/history/source/files"
+)
+
+func TestEnvironment(t *testing.T) {
+	s := newStore(t, "a.csv", oneRow)
+	s.config = Config{}
+	for _, setting := range s.Env() {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+	equal(t, names(s.discover("", files.Options{})), "a.csv")
+}
+
+func TestProfile(t *testing.T) {
+	s := newStore(t, "a.csv", oneRow)
+	s.config = Config{Endpoint: s.Endpoint}
+	setFile(t, "AWS_CONFIG_FILE", "[profile lake]\nregion = us-east-1\ns3 =\n  addressing_style = path\n")
+	setFile(t, "AWS_SHARED_CREDENTIALS_FILE", fmt.Sprintf(
+		"[default]\naws_access_key_id = no\naws_secret_access_key = no\n[lake]\naws_access_key_id = %s\naws_secret_access_key = %s\n", s.AccessKeyID, s.SecretKey))
+	says(t, errors.Join(s.discover("", files.Options{}).Failures...), "InvalidAccessKeyId")
+	t.Setenv("AWS_PROFILE", "lake")
+	equal(t, names(s.discover("", files.Options{})), "a.csv")
+
+	// Keys in the environment come before AWS_PROFILE, but after a profile in Config.
+	t.Setenv("AWS_ACCESS_KEY_ID", "no")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "no")
+	equal(t, names(s.discover("", files.Options{})), "")
+	s.config.Profile = "lake"
+	equal(t, names(s.discover("", files.Options{})), "a.csv")
+}
+
+// The tests below only resolve settings. They make no client.
+
+func TestEndpointAndRegion(t *testing.T) {
+	resolve := func(c Config) string {
+		p, err := c.profile()
+		must(t, err)
+		host, opts, err := c.endpoint(p)
+		must(t, err)
+		return fmt.Sprint(host, " ", opts.Secure, " ", opts.Region)
+	}
+	setFile(t, "AWS_CONFIG_FILE", "[default]\nregion = file\nendpoint_url = https://127.0.0.1:1\n")
+	equal(t, resolve(Config{}), "127.0.0.1:1 true file")
+	t.Setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:2/")
+	t.Setenv("AWS_DEFAULT_REGION", "default")
+	equal(t, resolve(Config{}), "127.0.0.1:2 false default")
+	t.Setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:3")
+	t.Setenv("AWS_REGION", "env")
+	equal(t, resolve(Config{}), "127.0.0.1:3 false env")
+	equal(t, resolve(Config{Endpoint: "http://127.0.0.1:4", Region: "own"}), "127.0.0.1:4 false own")
+}
+
+func TestBadSettingsAreNamedWithoutSecrets(t *testing.T) {
+	check := func(err error, want string) {
+		t.Helper()
+		says(t, err, want)
+		equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
+	}
+	for url, want := range map[string]string{
+		"s3://key:hunter2@bucket/a": "takes no credentials", "s3://key:hunter2/x@bucket/a": "takes no credentials",
+		"s3:///a": "has the form", "s3://bucket/a//b": "not supported", "s3://bucket/../b": "not supported",
+	} {
+		_, _, err := parseURL(url)
+		check(err, want)
+	}
+	for _, endpoint := range []string{"127.0.0.1:1", "http://key:hunter2@127.0.0.1:1", "http://127.0.0.1:1/path"} {
+		_, _, err := Config{Endpoint: endpoint}.endpoint(profile{})
+		check(err, "must have the form")
+	}
+	setFile(t, "AWS_CONFIG_FILE", "[profile admin]\nrole_arn = arn\nsource_profile = default\n")
+	for want, c := range map[string]Config{
+		"only one of":               {Credentials: Credentials{SecretAccessKey: "hunter2"}},
+		`there is no AWS profile "`: {Profile: "typo"},
+		"assumes a role":            {Profile: "admin"},
+	} {
+		p, err := c.profile()
+		must(t, err)
+		_, _, err = c.provider(p)
+		check(err, want)
+	}
+	setFile(t, "AWS_SHARED_CREDENTIALS_FILE", "[default]\naws_secret_access_key hunter2\n")
+	_, err := Config{}.profile()
+	check(err, "not a valid AWS credentials file")
+}
