@@ -37,15 +37,15 @@ func (p *pass) next(ctx context.Context, size int) (text.Piece, error) {
 
 // cutArray cuts after an element, or at the end of the file if the array is closed.
 func (p *pass) cutArray(data []byte, final bool) (int, error) {
-	n, closed := 0, false
+	n, closed, last := 0, false, 0
 	for end, depth := range p.depths.closings(data, p.depth) {
 		if depth == 1 {
 			n = end
 		}
-		closed = depth <= 0
+		closed, last = depth <= 0, end
 	}
 	switch {
-	case final && closed:
+	case final && closed && bytes.IndexByte(data[last:], '[') < 0:
 		n, p.depth = len(data), 0
 	case n > 0:
 		p.depth = 1

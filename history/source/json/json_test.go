@@ -117,6 +117,7 @@ func TestErrors(t *testing.T) {
 		"only space":       {data: " \n", says: "empty", format: declared},
 		"only a bracket":   {data: "[", says: "never closed"},
 		"cut after a row":  {data: `[{"a":1}`, says: "never closed"},
+		"cut second array": {data: `[{"a":1}] [ `, says: "never closed"},
 		"cut in a row":     {data: "[{\"a\":1},\n{\"a\":\"]", says: "never closed", format: declared},
 		"not JSON":         {data: "a,b\n1,2\n", says: "no row can be read: line 1"},
 		"array of arrays":  {data: "[[1,2]]", says: "must be an object", refused: true},
