@@ -143,13 +143,15 @@ func TestTableCancel(t *testing.T) {
 	defer cancel()
 	inventory, _ := count(math.MaxInt, nil).Discover(ctx)
 	r, _ := inventory.Datasets[0].Open(ctx, source.ReadOptions{})
-	defer r.Close()
 	if _, err := r.Next(ctx); err != nil {
 		t.Fatal(err)
 	}
 	cancel()
 	if _, err := r.Next(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after cancelling", err)
+	}
+	if err := r.Close(); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -3,6 +3,7 @@ package servers
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -94,7 +95,6 @@ func (s *MariaDB) exec(ctx context.Context, database, script string) error {
 		return err
 	}
 	db := sql.OpenDB(connector)
-	defer db.Close()
 	_, err = db.ExecContext(ctx, script)
-	return err
+	return errors.Join(err, db.Close())
 }

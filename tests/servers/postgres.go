@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -84,6 +85,5 @@ func execPostgres(ctx context.Context, url, script string) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	return conn.Exec(ctx, script).Close()
+	return errors.Join(conn.Exec(ctx, script).Close(), conn.Close(ctx))
 }

@@ -2,13 +2,10 @@ package mysql_test
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path"
 	"strings"
 	"testing"
-
-	"go.uber.org/goleak"
 
 	"github.com/pipewhy/pwhist/history/source/internal/database"
 	dt "github.com/pipewhy/pwhist/history/source/internal/database/databasetest"
@@ -18,14 +15,7 @@ import (
 
 var server = servers.Shared[*servers.MariaDB]{Start: servers.StartMariaDB}
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	server.Stop()
-	if err := goleak.Find(); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(dt.Run(m, server.Stop)) }
 
 func Example() {
 	shop := mysql.New("mysql://reader@localhost/shop", mysql.Options{Exclude: []string{"tmp_*"}})
@@ -100,6 +90,12 @@ func TestTypes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestQueryTypes(t *testing.T) {
+	url := server.Get(t).Database(t, "CREATE TABLE t (j json, u uuid, d decimal(6,2), f float)")
+	got := dt.Begin(t, mysql.New(url, mysql.Options{Query: "SELECT * FROM t"})).Read("query")
+	dt.Equal(t, got.Header.Columns, "[{j text text} {u text char} {d decimal decimal(6,2)} {f float float}]")
 }
 
 func TestPrivileges(t *testing.T) {

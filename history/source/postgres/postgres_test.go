@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/internal/database"
 	dt "github.com/pipewhy/pwhist/history/source/internal/database/databasetest"
@@ -21,14 +19,7 @@ import (
 
 var server = servers.Shared[*servers.Postgres]{Start: servers.StartPostgres}
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	server.Stop()
-	if err := goleak.Find(); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(dt.Run(m, server.Stop)) }
 
 func Example() {
 	orders := postgres.New("postgres://reader@localhost/shop", postgres.Options{Table: "orders", Where: "total > 0"})
@@ -42,9 +33,11 @@ func ExampleExportSnapshot() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer release()
 	// Every machine that reads this source sees the same moment.
 	fmt.Println(postgres.New(url, postgres.Options{Snapshot: id}).Selection())
+	if err := release(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func TestSuite(t *testing.T) {

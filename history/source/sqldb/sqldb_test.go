@@ -30,7 +30,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	inventory, _ := sqldb.Query(db, "SELECT 1 AS id, ? AS name", "Ada").Discover(ctx)
 	table, err := sourcetest.Read(ctx, inventory.Datasets[0], source.ReadOptions{})
 	fmt.Println(table.Names(), table.Tagged(), err)

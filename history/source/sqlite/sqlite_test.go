@@ -3,6 +3,7 @@ package sqlite_test
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,9 +31,8 @@ func exec(t testing.TB, path, script string) {
 	t.Helper()
 	db, err := sql.Open("sqlite", path+"?_pragma=synchronous(off)")
 	dt.Check(t, err)
-	defer db.Close()
 	_, err = db.Exec(script)
-	dt.Check(t, err)
+	dt.Check(t, errors.Join(err, db.Close()))
 }
 
 func create(t testing.TB, script string) string {

@@ -60,9 +60,10 @@ func (d Dialect) check(sql string) (body string, sorted bool, err error) {
 		case ended:
 			return "", false, errStatements
 		default:
-			if token == "(" {
+			switch token {
+			case "(":
 				depth++
-			} else if token == ")" {
+			case ")":
 				depth--
 			}
 			if depth < 0 {

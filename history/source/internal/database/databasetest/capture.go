@@ -5,13 +5,28 @@ package databasetest
 import (
 	"errors"
 	"fmt"
+	"log"
 	"slices"
 	"strings"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
 )
+
+// Run runs a package's tests, stops their server, and returns the exit code,
+// which is a failure if a goroutine is left.
+func Run(m *testing.M, stop func()) int {
+	code := m.Run()
+	stop()
+	if err := goleak.Find(); err != nil {
+		log.Print(err)
+		return 1
+	}
+	return code
+}
 
 // A Capture is a source's inventory, which is closed when the test ends.
 type Capture struct {
