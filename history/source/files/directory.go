@@ -50,7 +50,7 @@ func (d *directory) walk(ctx context.Context, dir string, l *listing) {
 	if ctx.Err() != nil {
 		return
 	}
-	entries, err := d.fsys.List(ctx, path.Join(d.base, dir), d.filter.deep(dir))
+	entries, err := d.fsys.List(ctx, join(d.base, dir), d.filter.deep(dir))
 	if err != nil {
 		l.failures = append(l.failures, fmt.Errorf("list %s: %w", d.locate(dir+"/"), err))
 	}
@@ -120,7 +120,7 @@ func (d *directory) show(rel string) string {
 	return rel
 }
 
-func (d *directory) locate(rel string) string { return d.fsys.Locate(path.Join(d.base, d.show(rel))) }
+func (d *directory) locate(rel string) string { return d.fsys.Locate(join(d.base, path.Clean(d.show(rel)))) }
 
 func (l *listing) leaveOut(reason, name string) { l.leftOut[reason] = append(l.leftOut[reason], name) }
 

@@ -6,6 +6,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -132,7 +133,8 @@ func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inve
 	if kind == Special {
 		ds = piped(ds)
 	}
-	if err := checkMarker(ctx, t.fsys, path.Dir(name), t.opts.RequireMarker); err != nil {
+	dir, _ := path.Split(name)
+	if err := checkMarker(ctx, t.fsys, cmp.Or(dir, "."), t.opts.RequireMarker); err != nil {
 		ds = endingIn(ds, err)
 	}
 	return &source.Inventory{Datasets: []source.Dataset{ds}}, nil
@@ -145,7 +147,7 @@ func discoverContainer(ctx context.Context, dir *directory) (*source.Inventory, 
 	}
 	inv := &source.Inventory{Container: true, Failures: found.failures, Notes: found.notes()}
 	for _, f := range found.files {
-		full := path.Join(dir.base, f.Name)
+		full := join(dir.base, f.Name)
 		ds := f.format.Dataset(object{fsys: dir.fsys, path: full, name: dir.fsys.Locate(full)})
 		ds.Name = f.Name
 		inv.Datasets = append(inv.Datasets, ds)
@@ -157,7 +159,7 @@ func checkMarker(ctx context.Context, fsys FS, dir, marker string) error {
 	if marker == "" {
 		return nil
 	}
-	if _, err := fsys.Stat(ctx, path.Join(dir, marker)); err != nil {
+	if _, err := fsys.Stat(ctx, join(dir, marker)); err != nil {
 		return fmt.Errorf("%s may be unfinished: required marker %s: %w", fsys.Locate(dir), marker, err)
 	}
 	return nil

@@ -183,5 +183,5 @@ func TestWhole(t *testing.T) {
 	equal(t, slices.Equal(rows(slices.Concat(a, b), 0), rows(slices.Concat(b, a), 0)), false)
 
 	_, err := read(t, FromReader("in", io.MultiReader(bytes.NewReader(a), iotest.ErrReader(io.ErrUnexpectedEOF)), Whole))
-	says(t, err, "in: unexpected EOF")
+	says(t, err, "unexpected EOF")
 }

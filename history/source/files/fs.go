@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/pipewhy/pwhist/history/source"
 )
@@ -45,6 +46,18 @@ const (
 	Special      // a pipe or device, which is read only when named outright
 	Broken       // might be a file or a folder, like a dangling link
 )
+
+// join is path.Join without the cleaning, which would misread a Windows share's
+// two slashes and a ".." after a symbolic link.
+func join(dir, rel string) string {
+	switch {
+	case rel == ".":
+		return dir
+	case dir == "." || dir == "":
+		return rel
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + rel
+}
 
 type object struct {
 	fsys       FS

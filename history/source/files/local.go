@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pipewhy/pwhist/history/source"
 )
@@ -53,7 +55,7 @@ func (l local) List(_ context.Context, dir string, _ bool) ([]Entry, error) {
 	names, listErr := os.ReadDir(dir)
 	entries := make([]Entry, 0, len(names))
 	for _, d := range names {
-		info, err := follow(filepath.Join(dir, d.Name()), !d.IsDir() && !d.Type().IsRegular())
+		info, err := follow(dir+string(filepath.Separator)+d.Name(), !d.IsDir() && !d.Type().IsRegular())
 		switch {
 		case err != nil:
 			entries = append(entries, Entry{Name: d.Name(), Kind: Broken, Err: err})
@@ -75,12 +77,14 @@ func follow(path string, link bool) (fs.FileInfo, error) {
 	case !link || !info.IsDir():
 		return info, nil
 	}
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		if above, err := os.Stat(dir); err == nil && os.SameFile(info, above) {
+	// A link to a folder above these comes back as a loop one turn later.
+	for dir := path; dir != ""; {
+		dir, _ = filepath.Split(strings.TrimRight(dir, string(filepath.Separator)))
+		if above, err := os.Stat(cmp.Or(dir, ".")); err == nil && os.SameFile(info, above) {
 			return nil, errLoop
+		}
+		if len(dir) <= len(filepath.VolumeName(dir))+1 {
+			break
 		}
 	}
 	return info, nil

@@ -29,11 +29,11 @@ func managedBy(name string) string {
 func managedAround(ctx context.Context, fsys FS, dir string) string {
 	for {
 		for _, log := range []string{"_delta_log", ".hoodie"} {
-			if exists(ctx, fsys, path.Join(dir, log)) {
+			if exists(ctx, fsys, join(dir, log)) {
 				return managedBy(log)
 			}
 		}
-		entries, _ := fsys.List(ctx, path.Join(dir, "metadata"), false) // most have none
+		entries, _ := fsys.List(ctx, join(dir, "metadata"), false) // most have none
 		for _, e := range entries {
 			if kind := managedBy(path.Join("metadata", e.Name)); kind != "" {
 				return kind

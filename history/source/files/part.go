@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,10 +42,10 @@ func (t *table) partName(i int) string {
 
 func (t *table) openPart(ctx context.Context, i int, opts source.ReadOptions) (*part, error) {
 	file := t.found.files[i]
-	p := &part{object: object{fsys: t.dir.fsys, path: path.Join(t.dir.base, file.Name), name: t.partName(i)}, share: opts.Share}
+	p := &part{object: object{fsys: t.dir.fsys, path: join(t.dir.base, file.Name), name: t.partName(i)}, share: opts.Share}
 	partitions, err := partitionsOf(file.Name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.name, err)
+		return nil, err
 	}
 	ds := file.format.Dataset(p)
 	if p.split = ds.Split; p.split != source.ByShare {

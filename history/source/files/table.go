@@ -63,7 +63,7 @@ func (t *table) header(ctx context.Context, opts source.ReadOptions) (source.Hea
 		if ctx.Err() != nil && err != nil {
 			return header, ctx.Err()
 		} else if err != nil {
-			firstErr = cmp.Or(firstErr, err) // and it is a loss when its turn comes
+			firstErr = cmp.Or(firstErr, fmt.Errorf("%s: %w", t.partName(i), err)) // and a loss when its turn comes
 			continue
 		}
 		h := p.reader.Header()

@@ -98,6 +98,8 @@ func TestTableThatIsReadInPart(t *testing.T) {
 	_, err := read(t, asTable(write(t, t.TempDir(), "_SUCCESS", "")))
 	says(t, err, "no part files")
 	equal(t, isRefusal(err), false)
+	_, err = read(t, asTable(write(t, t.TempDir(), "a.csv", "")))
+	says(t, err, "a.csv: ")
 }
 
 func TestTableRewrittenDuringRead(t *testing.T) {

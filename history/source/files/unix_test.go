@@ -24,6 +24,12 @@ func TestSymbolicLinks(t *testing.T) {
 	equal(t, names(inv), "link.csv x/a.csv x/y/b.csv y/b.csv")
 	must(t, errors.Join(inv.Failures...))
 
+	// The system, not the spelling, says what is above a link.
+	equal(t, names(discover(t, New(dir+"/x/y/../y", Options{Choose: byExtension}))), "b.csv")
+	must(t, os.Mkdir(dir+"/y/only", 0o755))
+	must(t, os.Symlink("y/only", dir+"/deep"))
+	equal(t, names(discover(t, New(dir+"/deep/..", Options{Choose: byExtension}))), "b.csv")
+
 	for target, want := range map[string]string{
 		"gone": errDangling.Error(), "..": errLoop.Error(), "../x": errLoop.Error(), "bad": "too many levels",
 	} {

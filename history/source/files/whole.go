@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 
@@ -56,7 +55,7 @@ func (r *wholeReader) Next(ctx context.Context) (source.Chunk, error) {
 		for n < len(data) && !r.ended {
 			got, err := r.Read(data[n:])
 			if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
-				return nil, fmt.Errorf("%s: %w", r.name, err)
+				return nil, err
 			}
 			n += got
 		}
@@ -66,7 +65,7 @@ func (r *wholeReader) Next(ctx context.Context) (source.Chunk, error) {
 		}
 	}
 	if err := r.Unchanged(); err != nil {
-		return nil, fmt.Errorf("%s: %w", r.name, err)
+		return nil, err
 	}
 	return nil, io.EOF
 }

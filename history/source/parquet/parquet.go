@@ -3,6 +3,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func (Format) Dataset(obj source.Object) source.Dataset {
 		}
 		r := &reader{name: obj.Name(), stream: stream, opts: opts}
 		if err := guard(r.open); err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", r.name, err), stream.Close())
+			return nil, errors.Join(err, stream.Close())
 		}
 		return r, nil
 	}}
@@ -103,7 +104,7 @@ func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 	c := &chunk{name: r.name, schema: r.schema, first: r.row + 1, spans: make([][]span, len(r.leaves))}
 	err := guard(func() error { return r.fill(c) })
 	if _, unreachable := errors.AsType[readError](err); unreachable {
-		return nil, fmt.Errorf("%s: %w", r.name, errors.Join(err, r.stream.Unchanged()))
+		return nil, cmp.Or(r.stream.Unchanged(), err)
 	}
 	if err != nil {
 		r.row = r.end
@@ -160,11 +161,12 @@ func (r *reader) fill(c *chunk) error {
 }
 
 func (r *reader) finish() error {
+	r.leaves = nil // their buffers need not wait for Close
 	if err := r.stream.Unchanged(); err != nil {
-		return fmt.Errorf("%s: %w", r.name, err)
+		return err
 	}
 	if r.row != r.footer.NumRows {
-		return fmt.Errorf("%s: its row groups hold %d rows, but its footer says %d", r.name, r.row, r.footer.NumRows)
+		return fmt.Errorf("its row groups hold %d rows, but its footer says %d", r.row, r.footer.NumRows)
 	}
 	return io.EOF
 }
