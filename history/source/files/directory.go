@@ -120,7 +120,9 @@ func (d *directory) show(rel string) string {
 	return rel
 }
 
-func (d *directory) locate(rel string) string { return d.fsys.Locate(join(d.base, path.Clean(d.show(rel)))) }
+func (d *directory) locate(rel string) string {
+	return d.fsys.Locate(join(d.base, path.Clean(d.show(rel))))
+}
 
 func (l *listing) leaveOut(reason, name string) { l.leftOut[reason] = append(l.leftOut[reason], name) }
 

@@ -16,7 +16,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	for _, name := range []string{"orders.csv", "users.csv", "notes.txt"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte("id\n1\n"), 0o600); err != nil {
 			fmt.Println(err)

@@ -144,7 +144,7 @@ func TestChangeDuringRead(t *testing.T) {
 			must(t, os.Chtimes(file, past, past))
 			r, err := only(t, New(file, Options{Format: Whole})).Open(t.Context(), source.ReadOptions{})
 			must(t, err)
-			defer r.Close()
+			defer func() { must(t, r.Close()) }()
 			_, err = r.Next(t.Context())
 			must(t, err)
 			if err := c.change(file); err != nil && c.want == nil && filepath.Separator == '\\' {

@@ -51,11 +51,10 @@ func (l local) List(_ context.Context, dir string, _ bool) ([]Entry, error) {
 			ignored = append(ignored, info)
 		}
 	}
-	dir = filepath.FromSlash(dir)
-	names, listErr := os.ReadDir(dir)
+	names, listErr := os.ReadDir(filepath.FromSlash(dir))
 	entries := make([]Entry, 0, len(names))
 	for _, d := range names {
-		info, err := follow(dir+string(filepath.Separator)+d.Name(), !d.IsDir() && !d.Type().IsRegular())
+		info, err := follow(filepath.FromSlash(join(dir, d.Name())), !d.IsDir() && !d.Type().IsRegular())
 		switch {
 		case err != nil:
 			entries = append(entries, Entry{Name: d.Name(), Kind: Broken, Err: err})

@@ -61,7 +61,7 @@ func TestFIFO(t *testing.T) {
 func TestProcessSubstitution(t *testing.T) {
 	r, w, err := os.Pipe()
 	must(t, err)
-	defer r.Close()
+	defer func() { must(t, r.Close()) }()
 	_, err = w.WriteString(`{"a":1}`)
 	must(t, errors.Join(err, w.Close()))
 	// The writer has come and gone, as a quick command's has.
@@ -76,7 +76,7 @@ func TestEditThatRestoresTheTime(t *testing.T) {
 	must(t, err)
 	s, err := local{}.Open(t.Context(), file)
 	must(t, err)
-	defer s.Close()
+	defer func() { must(t, s.Close()) }()
 	time.Sleep(20 * time.Millisecond) // a tick of the file system's clock
 	must(t, errors.Join(os.WriteFile(file, []byte(strings.ToUpper(oneRow)), 0), os.Chtimes(file, time.Time{}, info.ModTime())))
 	equal(t, s.Unchanged(), errChanged)

@@ -24,6 +24,9 @@ const (
 // entryCost stands for what a cell takes beyond its stored bytes.
 const entryCost = 16
 
+// plainDictionary is what older writers call both halves of dictionary encoding.
+const plainDictionary = format.PlainDictionary //nolint:staticcheck // deprecated only for writing
+
 var errHeader = errors.New("a page's header is damaged")
 
 // A page is a decoded data page. It never changes, so chunks share it.
@@ -153,7 +156,7 @@ func (r *pageReader) read() (*format.PageHeader, []byte, error) {
 }
 
 func (r *pageReader) dictionary(h *format.DictionaryPageHeader, body []byte, size int) error {
-	if r.dict != nil || h.NumValues < 0 || h.Encoding != format.Plain && h.Encoding != format.PlainDictionary {
+	if r.dict != nil || h.NumValues < 0 || h.Encoding != format.Plain && h.Encoding != plainDictionary {
 		return errHeader
 	}
 	data, err := r.codecs.decompress(r.codec, body, size)
@@ -227,7 +230,7 @@ func (r *pageReader) decode(p *page, encoding format.Encoding, data []byte) (err
 	}
 	stored := &p.values
 	switch {
-	case present == 0 || encoding != format.RLEDictionary && encoding != format.PlainDictionary:
+	case present == 0 || encoding != format.RLEDictionary && encoding != plainDictionary:
 		p.values, err = decodeValues(r.leaf, encoding, data, present)
 	case r.dict == nil || len(data) == 0:
 		err = errValues

@@ -112,7 +112,7 @@ func TestChunksStaySmall(t *testing.T) {
 	file := writeValues(t, library.Encoded(library.String(), &library.RLEDictionary), values...)
 	r, err := Format{}.Dataset(sourcetest.Object{Data: file}).Open(t.Context(), source.ReadOptions{ChunkBytes: 100_000})
 	must(t, err)
-	defer r.Close()
+	defer func() { must(t, r.Close()) }()
 	var b source.Batch
 	rows := 0
 	for {
@@ -220,7 +220,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		defer r.Close()
+		defer func() { must(t, r.Close()) }()
 		var b source.Batch
 		for range 100 { // a few bytes can hold millions of nulls
 			chunk, err := r.Next(t.Context())
