@@ -89,6 +89,7 @@ func (s *Snapshot) thin(level compare.Level) {
 		if d.Retained = min(d.Retained, level); d.Retained == compare.Dataset {
 			d.Version, d.Generation, d.Keys, d.RecordsInPart = 0, 0, Keys{}, false
 		}
+		d.Values = d.Values && d.Retained == compare.Value
 		s.Datasets[i] = &d
 	}
 	s.Summarize()

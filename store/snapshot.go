@@ -68,8 +68,10 @@ type Dataset struct {
 	Complete bool          `json:"complete,omitempty"`
 	State    State         `json:"state"`
 	Retained compare.Level `json:"retained"`
-	Failures []string      `json:"failures,omitempty"`
-	Notes    []string      `json:"notes,omitempty"`
+	// Values is true if values were kept as they are, and not only as digests.
+	Values   bool     `json:"values,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 
 	// Version numbers the records, if any were retained. Record IDs mean the same
 	// only within a Generation.
@@ -115,7 +117,8 @@ type Schema struct {
 	Excluded []string       `json:"excluded,omitempty"`
 	Spelling []string       `json:"spelling,omitempty"`
 	KeyID    fingerprint.ID `json:"key_id"`
-	// Key lists the key's fields. It is empty if the key is the whole row.
+	// Key lists the key's fields in the order that the user named them. Stored keys
+	// have their parts in ascending order of field. It is empty for the whole row.
 	Key      []int `json:"key,omitempty"`
 	WholeRow bool  `json:"whole_row,omitempty"`
 	// Slots has each field's slot, if values were retained.
@@ -289,4 +292,29 @@ func (t txn) putManifest(m *Manifest) error {
 		return err
 	}
 	return putRecord(t, catalogPlace, []byte(m.ID), &m.Entry)
+}
+
+// KeyFields returns the key's fields in the order of a stored key's parts.
+func (s *Schema) KeyFields() []int { return slices.Sorted(slices.Values(s.Key)) }
+
+// KeptFields returns the fields whose values are kept as cells. The others are in the key.
+func (s *Schema) KeptFields() []int {
+	var kept []int
+	for f := range s.Fields {
+		if !slices.Contains(s.Key, f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// Layout returns the layout in which the dataset's records are captured.
+func (d *Dataset) Layout() run.Layout {
+	switch {
+	case d.Schema == nil || d.Retained < compare.Value:
+		return run.Layout{}
+	case d.Values:
+		return run.Layout{Cells: run.CellValues, Width: len(d.Schema.Fields) - len(d.Schema.Key)}
+	}
+	return run.Layout{Cells: run.CellDigests, Width: len(d.Schema.Fields)}
 }

@@ -176,12 +176,14 @@ func Changes(scratch *run.Scratch, before, after *Version, cells bool, visit fun
 	})
 }
 
-// StepFrom returns the changes since an earlier version, if they are on record.
-func (v *Version) StepFrom(earlier *Version) (Step, bool) {
-	if v == earlier {
-		return Step{}, true
+// Step returns the changes between two versions of a dataset in e's scope, if
+// they are on record.
+func (s *Store) Step(e *Entry, before, after *Dataset) (step Step, known bool, err error) {
+	v, err := s.readHead(e.place(), after.Version)
+	if err != nil {
+		return step, false, fmt.Errorf("snapshot %s, dataset %s: %w", e.ID, after.Label, err)
 	}
-	return v.Step, earlier != nil && v.From == earlier.number
+	return v.Step, v.From == before.Version, nil
 }
 
 // Numbers returns the numbers of the version's records.

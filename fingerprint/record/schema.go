@@ -17,6 +17,7 @@ type Schema struct {
 	id, keyID [32]byte
 	fields    []Field
 	key       []int
+	keyOrder  []int
 	wholeRow  bool
 
 	excluded, spelling, unmatched []string
@@ -186,6 +187,11 @@ func (s *Schema) setKey(h *header, key []string) error {
 		}
 		s.key, names = append(s.key, id), append(names, s.fields[id].Name)
 	}
+	for _, id := range s.key {
+		if !slices.Contains(s.keyOrder, id) {
+			s.keyOrder = append(s.keyOrder, id)
+		}
+	}
 	slices.Sort(s.key)
 	s.key, s.keyID = slices.Compact(s.key), keyID(names)
 	return nil
@@ -203,6 +209,9 @@ func (s *Schema) Fields() []Field { return s.fields }
 // Key returns the IDs of the key's fields in ascending order. It is nil if there
 // is no key, or if the key is the whole row.
 func (s *Schema) Key() []int { return s.key }
+
+// KeyOrder is Key in the order in which the rules name the columns.
+func (s *Schema) KeyOrder() []int { return s.keyOrder }
 
 // WholeRowKey reports whether the key is "*".
 func (s *Schema) WholeRowKey() bool { return s.wholeRow }

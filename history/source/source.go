@@ -102,6 +102,9 @@ type Header struct {
 	Opaque bool
 	// Ordered is true if the rows come in a defined order.
 	Ordered bool
+	// WellFormed vouches that every cell has a valid tag and that all text is
+	// UTF-8, which a capture otherwise checks.
+	WellFormed bool
 	// Spelling lists the declared options that decide which value a cell spells,
 	// such as "null=NA". They are part of a strict schema's identity.
 	Spelling []string

@@ -132,6 +132,9 @@ func (d *Decoder) Take(n uint64) []byte {
 	return b
 }
 
+// Rest returns all that has not been read.
+func (d *Decoder) Rest() []byte { return d.Take(uint64(len(d.rest))) }
+
 // Uvarint returns the next unsigned varint.
 func (d *Decoder) Uvarint() uint64 {
 	v, n := binary.Uvarint(d.rest)

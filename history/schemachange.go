@@ -1,0 +1,101 @@
+package history
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/store"
+)
+
+// A SchemaChange spells out how two schemas differ.
+type SchemaChange struct {
+	Added, Removed []string
+	// Renamed pairs a removed column with an added one of the same type and
+	// place. It is a guess, and they are in neither list above.
+	Renamed []Renaming
+	Retyped []Retyping
+	// Other describes changes to exclusions and to how values are spelled.
+	Other []string
+}
+
+// A Renaming is a column's name on each side.
+type Renaming struct{ Before, After string }
+
+// A Retyping is a column whose type or rules differ.
+type Retyping struct{ Column, Before, After string }
+
+// sameName compares a name that a user typed with a column's.
+func sameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
+}
+
+func typeOf(f record.Field) string {
+	if f.Rules == "" {
+		return f.Type
+	}
+	return f.Type + ", " + f.Rules
+}
+
+func fieldNamed(s *store.Schema, name string) int {
+	i, found := slices.BinarySearchFunc(s.Fields, name, func(f record.Field, name string) int { return strings.Compare(f.Name, name) })
+	if !found {
+		return -1
+	}
+	return i
+}
+
+// fieldCalled finds a field by a name that a user typed, or returns -1.
+func fieldCalled(s *store.Schema, name string) int {
+	if i := fieldNamed(s, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(s.Fields, func(f record.Field) bool { return sameName(f.Label, name) || sameName(f.Name, name) })
+}
+
+// schemaChange returns nil unless both schemas are known and they differ.
+func schemaChange(before, after *store.Schema) *SchemaChange {
+	if before == nil || after == nil || before.ID == after.ID {
+		return nil
+	}
+	c := new(SchemaChange)
+	onlyIn := func(s, other *store.Schema) []record.Field {
+		only := slices.DeleteFunc(slices.Clone(s.Fields), func(f record.Field) bool { return fieldNamed(other, f.Name) >= 0 })
+		slices.SortFunc(only, func(a, b record.Field) int { return a.Source - b.Source })
+		return only
+	}
+	removed, added := onlyIn(before, after), onlyIn(after, before)
+	for _, old := range removed {
+		i := slices.IndexFunc(added, func(f record.Field) bool { return sameName(f.Label, old.Label) })
+		if i < 0 {
+			i = slices.IndexFunc(added, func(f record.Field) bool { return f.Source == old.Source })
+		}
+		if i < 0 || typeOf(added[i]) != typeOf(old) {
+			c.Removed = append(c.Removed, old.Label)
+			continue
+		}
+		c.Renamed, added = append(c.Renamed, Renaming{old.Label, added[i].Label}), slices.Delete(added, i, i+1)
+	}
+	for _, f := range added {
+		c.Added = append(c.Added, f.Label)
+	}
+	for _, f := range after.Fields {
+		if i := fieldNamed(before, f.Name); i >= 0 && typeOf(before.Fields[i]) != typeOf(f) {
+			c.Retyped = append(c.Retyped, Retyping{f.Label, typeOf(before.Fields[i]), typeOf(f)})
+		}
+	}
+	other := func(what string, before, after []string) {
+		list := func(names []string) string {
+			if len(names) == 0 {
+				return "none"
+			}
+			return strings.Join(names, ", ")
+		}
+		if !slices.Equal(before, after) {
+			c.Other = append(c.Other, what+": "+list(before)+" -> "+list(after))
+		}
+	}
+	other("excluded columns", before.Excluded, after.Excluded)
+	other("spellings", before.Spelling, after.Spelling)
+	return c
+}

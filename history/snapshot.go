@@ -1,0 +1,175 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/store"
+)
+
+// A Snapshot describes what one capture or import stored.
+type Snapshot struct {
+	Context compare.Context
+	// Time is the snapshot's place in history, and Committed when it was stored.
+	Time, Committed  time.Time
+	Pinned, Imported bool
+	DatasetCount     int
+	Rows             uint64
+	// Notes says what was left out on purpose, other than within a dataset.
+	Notes []string
+	// Datasets is filled in by [Store.Show] and [Store.Capture].
+	Datasets []Dataset
+}
+
+// ID returns the snapshot's ID.
+func (s *Snapshot) ID() string { return s.Context.SnapshotID }
+
+// Complete reports whether everything was read and nothing failed.
+func (s *Snapshot) Complete() bool {
+	return s.Context.DiscoveryComplete && len(s.Context.Failures) == 0
+}
+
+// A Dataset describes one table of a snapshot.
+type Dataset struct {
+	ArtifactID uint64
+	Label      string
+	// SchemaID is zero, and Fields empty, if the dataset's columns are not known.
+	// Fields are in the order of their IDs.
+	SchemaID fingerprint.ID
+	Fields   []record.Field
+	// Key has the key's columns, or is {"*"}.
+	Key, Excluded []string
+	// State has the words of the fingerprint state, or none if nothing was read.
+	State []uint64
+
+	Retained   compare.Level
+	KeptValues bool
+	// Complete is true if every row was read.
+	Complete bool
+	// Records counts distinct keys. RepeatedKeys of them, such as RepeatedExample,
+	// have more than one row: RepeatedRows in all.
+	Rows, Records              uint64
+	RepeatedKeys, RepeatedRows uint64
+	RepeatedExample            string
+
+	Failures, Notes []string
+}
+
+func describeManifest(m *store.Manifest) Snapshot {
+	return Snapshot{
+		Context: m.Context, Time: time.Unix(0, m.Time).UTC(), Committed: time.Unix(0, m.CommittedAt).UTC(),
+		Pinned: m.Pinned, Imported: m.Import != nil, DatasetCount: m.DatasetCount, Rows: m.Rows, Notes: m.Notes,
+	}
+}
+
+func describe(snap *store.Snapshot) Snapshot {
+	s := describeManifest(&snap.Manifest)
+	for _, d := range snap.Datasets {
+		s.Datasets = append(s.Datasets, *describeDataset(d, snap.Context.Mode))
+	}
+	return s
+}
+
+func describeDataset(d *store.Dataset, mode fingerprint.Mode) *Dataset {
+	if d == nil {
+		return nil
+	}
+	out := &Dataset{
+		ArtifactID: d.ID, Label: d.Label, Retained: d.Retained, KeptValues: d.Values, Complete: d.Complete,
+		Rows: d.State.Count, Records: d.Keys.Count, RepeatedKeys: d.Keys.Repeated, RepeatedRows: d.Keys.RepeatedRows,
+		Failures: d.Failures, Notes: d.Notes,
+	}
+	if wasRead(d) {
+		out.State = stateWords(nil, mode, d.State)
+	}
+	if s := d.Schema; s != nil {
+		out.SchemaID, out.Fields, out.Key, out.Excluded = s.ID, s.Fields, keyLabels(s), s.Excluded
+		if d.Keys.Repeated > 0 {
+			out.RepeatedExample = exampleKey(d)
+		}
+	}
+	return out
+}
+
+// wasRead reports whether a dataset has a state, be it of only some rows.
+func wasRead(d *store.Dataset) bool { return d.Schema != nil || d.Complete }
+
+func stateWords(dst []uint64, mode fingerprint.Mode, s store.State) []uint64 {
+	const stateVersion = 1
+	return append(append(dst, stateVersion, uint64(mode), s.Start, s.Count), s.Sum[:]...)
+}
+
+func keyLabels(s *store.Schema) (labels []string) {
+	if s.WholeRow {
+		return []string{"*"}
+	}
+	for _, f := range s.Key {
+		labels = append(labels, s.Fields[f].Label)
+	}
+	return labels
+}
+
+// Log lists the snapshots of the scopes that fit, newest first and without their
+// datasets. If some are damaged, it returns the others along with the error.
+func (s *Store) Log(ctx context.Context, in Scope) (snapshots []Snapshot, err error) {
+	var damage error
+	err = s.locked(ctx, store.Read, func(db *store.Store) error {
+		all, err := db.Entries()
+		if err != nil {
+			return err
+		}
+		entries := in.filter(all)
+		if len(entries) == 0 && in != (Scope{}) {
+			return in.missing(all)
+		}
+		for _, e := range slices.Backward(entries) {
+			if m, err := db.Manifest(e); errors.Is(err, ErrCorrupt) {
+				damage = errors.Join(damage, err)
+			} else if err != nil {
+				return err
+			} else {
+				snapshots = append(snapshots, describeManifest(m))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return snapshots, damage
+}
+
+// Show describes one snapshot with its datasets.
+func (s *Store) Show(ctx context.Context, in Scope, ref Ref) (shown *Snapshot, err error) {
+	err = s.locked(ctx, store.Read, func(db *store.Store) error {
+		snap, doc, err := load(db, in, ref)
+		if err != nil {
+			return err
+		}
+		shown = new(describe(snap))
+		if doc != nil {
+			shown.Datasets = indexDocument(doc).datasets()
+		}
+		return nil
+	})
+	return shown, err
+}
+
+// load returns a snapshot, and its document if it was imported.
+func load(db *store.Store, in Scope, ref Ref) (*store.Snapshot, *compare.Document, error) {
+	entries, err := resolve(db, in, nil, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	snap, err := db.Load(entries[0])
+	if err != nil || snap.Import == nil {
+		return snap, nil, err
+	}
+	doc, err := db.Document(&snap.Manifest)
+	return snap, doc, err
+}

@@ -1,0 +1,171 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pipewhy/pwhist/accel"
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/ingest"
+	"github.com/pipewhy/pwhist/store"
+	"github.com/pipewhy/pwhist/store/run"
+)
+
+// Compare reads two requests' sources and compares them, by default at value
+// resolution, and leaves nothing behind. Artifact IDs mean nothing outside the result.
+//
+// If each request has one source, their names do not matter. If each has one
+// dataset, they are paired under one key: the first that either gives, else the
+// whole row.
+func Compare(ctx context.Context, before, after Request, opts CompareOptions, resources Options) (*Comparison, error) {
+	opts.Resolution = cmp.Or(opts.Resolution, compare.Value)
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
+	if len(before.Sources) == 1 && len(after.Sources) == 1 {
+		before.Sources = []Source{{Name: after.Sources[0].Name, Source: before.Sources[0].Source}}
+	}
+	before.ID, after.ID = cmp.Or(before.ID, "old"), cmp.Or(after.ID, "new")
+	scratch := resources.scratch(ctx, captureShare)
+	defer func() { _ = scratch.Close() }() // the rows of the result are spooled elsewhere
+	plans, found, err := readBoth(ctx, &resources, scratch, [2]*Request{&before, &after}, &opts)
+	if err != nil {
+		return nil, err
+	}
+	next, ids := uint64(0), map[string]uint64{}
+	newNumber := func() uint64 { next++; return next }
+	var snaps [2]*store.Snapshot
+	for i := range snaps {
+		plans[i].Namespace, plans[i].Scope = plans[1].Namespace, plans[1].Scope
+		if err := found[i].countKeys(plans[i].Mode); err != nil {
+			return nil, err
+		}
+		snaps[i] = plans[i].snapshot(found[i])
+		found[i].place(snaps[i], func(level compare.Level, label string) uint64 {
+			if key := level.String() + label; ids[key] == 0 {
+				ids[key] = newNumber() << store.SlotBits
+			}
+			return ids[level.String()+label]
+		}, func(string) bool { return false })
+		snaps[i].FirstObservation = uint64(i)<<56 + 1
+		snaps[i].Summarize()
+	}
+	e := newEngine(ctx, &resources, nil, snaps[0], snaps[1], opts)
+	e.attach(found, newNumber)
+	c, err := e.finish(e.diff())
+	if err == nil {
+		opts.Gate.judge(c)
+	}
+	return c, err
+}
+
+// attach gives the pairs the rows that were read for them.
+func (e *engine) attach(found [2]*reading, newNumber func() uint64) {
+	for i, r := range found {
+		rows := map[uint64]*run.Sorter{}
+		for _, t := range r.Tables {
+			rows[t.ID] = t.rows
+		}
+		for _, p := range e.pairs {
+			if side := [2]*records{p.before, p.after}[i]; side != nil {
+				side.sorted, p.newNumber = rows[side.ID], newNumber
+			}
+		}
+	}
+	for _, p := range e.pairs {
+		var schemas []*store.Schema
+		for _, side := range []*records{p.before, p.after} {
+			if side.retains(compare.Value) {
+				schemas = append(schemas, side.Schema)
+			}
+		}
+		assignSlots(schemas...)
+	}
+}
+
+func readBoth(ctx context.Context, resources *Options, scratch *run.Scratch, requests [2]*Request, opts *CompareOptions) (plans [2]*plan, found [2]*reading, err error) {
+	backend, err := accel.Open(resources.Accel)
+	if err != nil {
+		return plans, found, err
+	}
+	defer func() { err = errors.Join(err, backend.Close()) }()
+	pool, err := ingest.NewPool(backend)
+	if err != nil {
+		return plans, found, err
+	}
+	defer func() { err = errors.Join(err, pool.Close()) }()
+	var readers [2]*reader
+	for i, q := range requests {
+		if plans[i], err = q.plan(); err != nil {
+			return plans, found, err
+		}
+		readers[i] = &reader{ctx: ctx, opts: resources, pool: pool, scratch: scratch, request: q}
+		defer readers[i].close()
+		if err := readers[i].discover(); err != nil {
+			return plans, found, err
+		}
+		if len(readers[i].found.Unreached) > 0 {
+			return plans, found, &marked{ErrUnreadable, errors.Join(readers[i].refusals...)}
+		}
+		for _, t := range readers[i].pending {
+			t.rules.Resolution, t.rules.KeepValues = opts.Resolution, false
+			if opts.Resolution == compare.Value || opts.Detail || opts.Projection.asked() || len(opts.Columns) > 0 {
+				t.rules.Resolution, t.rules.KeepValues = 0, true
+			} else if opts.Gate.Budget != nil {
+				t.rules.Resolution = compare.Record
+			}
+		}
+	}
+	if len(readers[0].pending) == 1 && len(readers[1].pending) == 1 {
+		pairUp(readers)
+	}
+	for i, r := range readers {
+		r.wholeRow = !r.request.Ordered
+		if err := r.readAll(); err != nil {
+			return plans, found, err
+		}
+		found[i] = &r.found
+	}
+	var both usage
+	both.add(&found[0].Usage)
+	both.add(&found[1].Usage)
+	both.Keyless = "" // records were asked for by default, not by the user
+	return plans, found, both.check(found[0].Listed && found[1].Listed)
+}
+
+// pairUp gives the only datasets of two sides one name and one key.
+func pairUp(readers [2]*reader) {
+	var key []string
+	name := readers[1].pending[0].Label
+	for _, r := range slices.Backward(readers[:]) {
+		t := r.pending[0]
+		t.Label, t.Container, r.found.Containers = name, "", nil
+		if len(key) == 0 {
+			key = t.rules.Key
+		}
+	}
+	for _, r := range readers {
+		if t := r.pending[0]; len(key) == 0 {
+			if r.open(t); t.reader != nil {
+				key = t.reader.Header().Key
+				// The other side knows the key by the names that it has after renaming.
+				key = renamed(key, t.rules.Rename)
+			}
+		}
+	}
+	for _, r := range readers {
+		if t := r.pending[0]; len(t.rules.Key) == 0 {
+			t.rules.Key = key
+		}
+	}
+}
+
+func renamed(names []string, rename map[string]string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		names[i] = cmp.Or(rename[name], name)
+	}
+	return names
+}

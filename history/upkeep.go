@@ -1,0 +1,94 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/pipewhy/pwhist/store"
+	"github.com/pipewhy/pwhist/store/run"
+)
+
+// A Verification is what checking a whole store found.
+type Verification struct {
+	Snapshots int
+	// Damaged lists the snapshots that cannot be read in full. The others can.
+	Damaged []Damage
+	// Problems lists damage that belongs to no snapshot.
+	Problems []string
+	// Warnings lists faults that have cost nothing.
+	Warnings []string
+}
+
+// Damage is what is wrong with one snapshot.
+type Damage struct {
+	ID       string
+	Problems []string
+}
+
+// Sound reports whether no damage was found.
+func (v *Verification) Sound() bool { return len(v.Damaged)+len(v.Problems) == 0 }
+
+func (s *Store) withScratch(ctx context.Context, f func(*run.Scratch) error) error {
+	scratch := s.opts.scratch(ctx, captureShare)
+	return errors.Join(f(scratch), scratch.Close())
+}
+
+// Verify checks every page, checksum and reference in the store, and that each
+// dataset's state is the sum of its records'. Damage is a result, not an error.
+func (s *Store) Verify(ctx context.Context) (*Verification, error) {
+	v := new(Verification)
+	err := s.withScratch(ctx, func(scratch *run.Scratch) error {
+		return s.locked(ctx, store.Read, func(db *store.Store) error {
+			found, err := db.Verify(scratch)
+			v.Snapshots, v.Problems, v.Warnings = found.Snapshots, found.Problems, found.Warnings
+			for _, d := range found.Damaged {
+				v.Damaged = append(v.Damaged, Damage{d.ID, d.Problems})
+			}
+			return err
+		})
+	})
+	if errors.Is(err, ErrCorrupt) {
+		v.Problems, err = append(v.Problems, err.Error()), nil
+	}
+	return v, err
+}
+
+// A Compaction has the size of the store's file before and after.
+type Compaction struct{ Before, After int64 }
+
+// Compact rewrites the store with only what its snapshots need, so that no byte
+// of what was forgotten stays in the file. It needs room for the new file.
+func (s *Store) Compact(ctx context.Context) (c Compaction, err error) {
+	size := func(into *int64) error {
+		info, err := os.Stat(s.path)
+		if err == nil {
+			*into = info.Size()
+		}
+		return err
+	}
+	err = s.withScratch(ctx, func(scratch *run.Scratch) error {
+		return s.locked(ctx, store.Write, func(db *store.Store) error {
+			return errors.Join(size(&c.Before), db.Compact(scratch), size(&c.After))
+		})
+	})
+	return c, err
+}
+
+// Backup writes a consistent, verified copy of the store to a path that is free.
+func (s *Store) Backup(ctx context.Context, path string) error {
+	return s.withScratch(ctx, func(scratch *run.Scratch) error { return store.Backup(ctx, s.file(ctx), path, scratch) })
+}
+
+// A Migration is a change of a store's format.
+type Migration = store.Migration
+
+// Migrate brings the store to this release's format, and keeps it as it was
+// beside it. With dryRun it only says what it would do.
+func (s *Store) Migrate(ctx context.Context, dryRun bool) (m *Migration, err error) {
+	err = s.withScratch(ctx, func(scratch *run.Scratch) error {
+		m, err = store.Migrate(ctx, s.file(ctx), dryRun, scratch)
+		return err
+	})
+	return m, err
+}
