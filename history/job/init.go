@@ -1,0 +1,220 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Init reads the sources and returns a configuration with one job that captures
+// them, with a proposed key and types for each dataset.
+//
+// Paths are written as they are given, so the file belongs in the working
+// directory. Passwords are written as variables, which comments name.
+func Init(ctx context.Context, sources []Source, env Env) ([]byte, error) {
+	return propose(ctx, sources, env, limits{rows: 10_000_000, cells: 16_000_000})
+}
+
+func propose(ctx context.Context, sources []Source, env Env, most limits) ([]byte, error) {
+	if len(sources) == 0 {
+		return nil, errors.New("there is no source to read")
+	}
+	targets, err := (&Job{Sources: sources}).targets(env)
+	if err != nil {
+		return nil, err
+	}
+	p := &proposal{most: most, variables: map[string]bool{}}
+	p.comment(0, "Written by pwhist init. Check the guesses, then run: pwhist capture")
+	p.line(0, "jobs:")
+	p.line(1, "main:")
+	p.line(2, "profile: strict # or logical, to compare meaning across formats")
+	p.comment(2, "keep_values: true # to see old and new values, which the store then holds")
+	p.line(2, "sources:")
+	for i, t := range targets {
+		if err := checkName(t.Name); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(targets[:i], func(other *target) bool { return other.Name == t.Name }) {
+			return nil, fmt.Errorf("two sources are named %q; give each its own, as in NAME=SOURCE", t.Name)
+		}
+		if !utf8.ValidString(t.Name + t.Location) {
+			return nil, fmt.Errorf("source %q: YAML cannot hold a name or path that is not UTF-8", t.Name)
+		}
+		p.source(t.Source)
+	}
+	p.line(2, "datasets:")
+	for _, t := range targets {
+		if err := p.datasets(ctx, t, env); err != nil {
+			return nil, fmt.Errorf("source %q: %w", t.Name, err)
+		}
+	}
+	return p.Bytes(), nil
+}
+
+// A proposal is a configuration that is being written.
+type proposal struct {
+	bytes.Buffer
+	most      limits
+	variables map[string]bool
+}
+
+func (p *proposal) line(depth int, text string) {
+	p.WriteString(strings.Repeat("  ", depth) + text + "\n")
+}
+
+// comment keeps whatever it is given on one line, where it means nothing.
+func (p *proposal) comment(depth int, format string, args ...any) {
+	p.line(depth, "# "+strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) || r == utf8.RuneError {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf(format, args...)))
+}
+
+// entry writes a name of the user's and a value that is YAML already.
+func (p *proposal) entry(depth int, name, value string) {
+	const longest = 1000 // YAML needs a ? before a name of more than 1,024 characters
+	if name = quote(name); len(name) > longest {
+		p.line(depth, "? "+name)
+		name = ""
+	}
+	p.line(depth, strings.TrimSpace(name+": "+value))
+}
+
+func (p *proposal) source(s Source) {
+	for _, text := range s.expandable() {
+		*text = literal(*text)
+	}
+	variable := func() string { return "${" + p.passwordVariable(s.Name) + "}" }
+	location := quote(replacePasswords(literal(s.Location), variable))
+	s.Options.S3Endpoint, s.Options.Snapshot = replacePasswords(s.Options.S3Endpoint, variable), ""
+	options := s.Options.given()
+	if len(options) == 0 {
+		p.entry(3, s.Name, location)
+		return
+	}
+	p.entry(3, s.Name, "")
+	p.line(4, "location: "+location)
+	for _, opt := range options {
+		p.line(4, opt.name+": "+opt.yaml())
+	}
+}
+
+var notInVariable = regexp.MustCompile(`^[^A-Z]+|[^A-Z0-9]+`)
+
+func (p *proposal) passwordVariable(sourceName string) string {
+	base := strings.TrimLeft(notInVariable.ReplaceAllString(strings.ToUpper(sourceName)+"_", "_")+"PASSWORD", "_")
+	name := base
+	for n := 2; p.variables[name]; n++ {
+		name = base + "_" + strconv.Itoa(n)
+	}
+	p.variables[name] = true
+	p.comment(3, "Set %s in the environment, without percent-encoding.", name)
+	return name
+}
+
+func (p *proposal) datasets(ctx context.Context, t *target, env Env) (err error) {
+	inv, err := t.source(env, selection{}).Discover(ctx)
+	if err != nil {
+		return err
+	}
+	if inv.Close != nil {
+		defer func() { err = errors.Join(err, inv.Close()) }()
+	}
+	for _, failure := range inv.Failures {
+		p.comment(3, "%s may have more datasets: %v", t.Name, failure)
+	}
+	for _, ds := range inv.Datasets {
+		label := t.Name
+		if inv.Container {
+			label += "/" + ds.Name
+		}
+		// A database has declared its types.
+		switch s, err := surveyDataset(ctx, ds, t.isFiles(), p.most); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && !inv.Container:
+			return err
+		case err != nil:
+			p.comment(3, "%s could not be read: %v", label, err)
+		case !utf8.ValidString(label):
+			p.comment(3, "%q has a name that is not UTF-8.", label)
+		case !s.header.Opaque:
+			p.dataset(label, s)
+		}
+	}
+	return nil
+}
+
+func (p *proposal) dataset(label string, s *survey) {
+	p.entry(3, escapeGlob(label), "")
+	if s.cut {
+		p.comment(4, "Only the first %d rows were read.", s.rows)
+	}
+	if s.lost > 0 {
+		p.comment(4, "Rows that could not be read: %d. The first is %v", s.lost, s.firstLoss)
+	}
+	p.line(4, "key: "+proposeKey(s))
+	first := true
+	for i := range s.columns {
+		if t, ok := s.columns[i].guesser.Type(); ok && s.columns[i].Name != "" {
+			if first {
+				p.line(4, "types: # guesses: a cell that does not fit is a read failure")
+			}
+			first = false
+			p.entry(5, s.columns[i].Name, quote(t.String()))
+		}
+	}
+}
+
+func proposeKey(s *survey) string {
+	spell := func(key []string) string {
+		if len(key) == 1 {
+			return quote(key[0])
+		}
+		return quoteList(key)
+	}
+	rows := fmt.Sprintf("all %d rows", s.keyRows)
+	if s.cut || s.keyRows < s.rows {
+		rows = fmt.Sprintf("the first %d rows", s.keyRows)
+	}
+	switch key := s.key(); {
+	case len(s.header.Key) > 0:
+		return spell(s.header.Key) + " # the source's own"
+	case key != nil:
+		return spell(key) + " # a guess: unique and never empty in " + rows
+	case s.rows == 0:
+		return `"*" # the whole row: there are no rows to guess from`
+	}
+	return `"*" # the whole row: no likely column or pair is unique in ` + rows
+}
+
+var (
+	bareText = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_./-]*$`)
+	// Other programs would take these for something else than text.
+	yamlWord = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+)
+
+// quote spells UTF-8 text in YAML, which has all of Go's escapes.
+func quote(text string) string {
+	if bareText.MatchString(text) && !yamlWord.MatchString(text) {
+		return text
+	}
+	return strings.ReplaceAll(strconv.Quote(text), "\ufffd", `\ufffd`)
+}
+
+func quoteList(list []string) string {
+	quoted := make([]string, len(list))
+	for i, text := range list {
+		quoted[i] = quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}

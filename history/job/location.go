@@ -1,0 +1,229 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+type kind uint8
+
+const (
+	kindLocal kind = iota
+	kindStdin
+	kindS3
+	kindPostgres
+	kindMySQL
+	kindSQLite
+)
+
+// A place is a location that has been understood.
+type place struct {
+	kind kind
+	// address is a local path for files and SQLite, and otherwise a URL.
+	address string
+}
+
+func (p place) isFiles() bool { return p.kind <= kindS3 }
+
+var (
+	// SQLAlchemy's postgresql+psycopg2:// and Java's jdbc:mysql:// are schemes too.
+	schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.:_-]+)://`)
+	// Read as paths, these would be printed with their passwords.
+	connectionString = regexp.MustCompile(`(?i)^(postgres|postgresql|mysql|mariadb|s3):|^[^/\\:]{2,}:[^/\\]*@|(^|[\s;])(password|pwd)\s*=`)
+)
+
+// locate reads a location. Its errors quote nothing of it but an unknown scheme.
+func locate(location, format string) (place, error) {
+	scheme, rest := "", location
+	if m := schemePattern.FindStringSubmatch(location); m != nil {
+		scheme, rest = strings.ToLower(m[1]), location[len(m[0]):]
+	} else if head, tail, ok := strings.Cut(location, ":"); ok && strings.EqualFold(head, "sqlite") {
+		scheme, rest = "sqlite", tail
+	}
+	switch scheme {
+	case "postgres", "postgresql":
+		return place{kindPostgres, scheme + "://" + rest}, nil
+	case "mysql", "mariadb":
+		return place{kindMySQL, scheme + "://" + rest}, nil
+	case "s3":
+		if bucket, _, _ := strings.Cut(rest, "/"); bucket == "" || strings.ContainsAny(bucket, ":@") {
+			return place{}, errors.New("an S3 location is s3://BUCKET/KEY, and takes its credentials from the environment")
+		}
+		return place{kindS3, "s3://" + rest}, nil
+	case "sqlite":
+		return localPlace(kindSQLite, withoutDriveSlash(rest))
+	case "file":
+		name, err := url.PathUnescape(strings.TrimPrefix(rest, "localhost"))
+		if err != nil || !strings.HasPrefix(name, "/") {
+			return place{}, errors.New("a file URL is file:///ABSOLUTE/PATH, with % written as %25")
+		}
+		return pathPlace(withoutDriveSlash(name), format)
+	case "":
+		if location == "-" {
+			return place{kind: kindStdin}, nil
+		}
+		if connectionString.MatchString(location) {
+			return place{}, errors.New("this looks like a connection string: write a URL such as postgres://USER@HOST/DATABASE, or ./ before a file's name")
+		}
+		return pathPlace(location, format)
+	}
+	return place{}, fmt.Errorf("unknown scheme %s://; a source is a path, or a postgres://, mysql://, mariadb://, sqlite:, s3:// or file:// URL",
+		scheme[strings.LastIndexByte(scheme, ':')+1:])
+}
+
+func pathPlace(name, format string) (place, error) {
+	if isSQLiteName(name) && !strings.ContainsAny(name, "*?{") && !strings.EqualFold(format, "file") {
+		return localPlace(kindSQLite, name)
+	}
+	return localPlace(kindLocal, name)
+}
+
+func localPlace(k kind, name string) (place, error) {
+	if name == "" {
+		return place{}, errors.New("the path is empty")
+	}
+	return place{k, name}, nil
+}
+
+func isSQLiteName(name string) bool {
+	return slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// withoutDriveSlash turns a URL's /C:/data into C:/data on Windows.
+func withoutDriveSlash(name string) string {
+	if rest, ok := strings.CutPrefix(name, "/"); ok && filepath.VolumeName(rest) != "" {
+		return rest
+	}
+	return name
+}
+
+// under returns where a path leads from dir. It cleans nothing, since a .. after a
+// symbolic link and a slash at the end both have a meaning.
+func under(dir, name string, env Env) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
+		home, _ := env.lookup("HOME")
+		profile, _ := env.lookup("USERPROFILE")
+		if home = cmp.Or(home, profile); home != "" {
+			dir, name = home, rest
+		}
+	}
+	if dir == "" || dir == "." || filepath.VolumeName(name) != "" || strings.HasPrefix(filepath.ToSlash(name), "/") {
+		return name
+	}
+	const separator = string(filepath.Separator)
+	return strings.TrimSuffix(dir, separator) + separator + strings.TrimPrefix(name, "./")
+}
+
+// ParseSource reads an argument of the form [NAME=]SOURCE. An = within a URL, or
+// within a path that exists, such as dt=2026-01-01/x.csv, separates nothing.
+func ParseSource(arg string) (Source, error) {
+	s := Source{Location: arg}
+	name, location, ok := strings.Cut(arg, "=")
+	if ok && !strings.ContainsAny(name, `/\:`) && !startsExistingPath(arg) {
+		if err := checkName(name); err != nil {
+			return Source{}, err
+		}
+		if connectionString.MatchString(name + "=") { // password=... is no name
+			location = arg
+		}
+		s = Source{Name: name, Location: location}
+	}
+	p, err := locate(s.Location, "")
+	if err != nil {
+		return Source{}, err
+	}
+	if s.Name == "" {
+		s.Name = strings.Map(func(r rune) rune {
+			if notInName(r) {
+				return '_'
+			}
+			return r
+		}, cmp.Or(p.defaultName(), "data"))
+	}
+	return s, nil
+}
+
+// startsExistingPath reports whether the first name in a path or glob finds a file.
+func startsExistingPath(arg string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(arg), "/")
+	if _, err := os.Lstat(first); err == nil {
+		return true
+	}
+	if !isGlob(first) {
+		return false
+	}
+	found, _ := doublestar.Glob(os.DirFS("."), first) // a malformed glob finds nothing
+	return len(found) > 0
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
+
+func notInName(r rune) bool { return r == '/' || r == ':' || unicode.IsControl(r) }
+
+func checkName(name string) error {
+	if name == "" || strings.ContainsFunc(name, notInName) {
+		return errors.New("a source's name cannot be empty, or have a slash, a colon or a control character")
+	}
+	return nil
+}
+
+func (p place) defaultName() string {
+	name := filepath.ToSlash(p.address)
+	switch p.kind {
+	case kindStdin:
+		return "stdin"
+	case kindPostgres, kindMySQL:
+		return databaseName(p.address)
+	case kindS3:
+		name = globBase(strings.TrimPrefix(p.address, "s3://"))
+	case kindLocal, kindSQLite:
+		if dir := path.Dir(name); dir == "/dev/fd" || dir == "/proc/self/fd" {
+			return "pipe" // the shell picks the number
+		}
+		if _, err := os.Lstat(p.address); err != nil && p.kind == kindLocal {
+			name = globBase(name)
+		}
+		if abs, err := filepath.Abs(name); err == nil {
+			name = filepath.ToSlash(abs)
+		}
+	}
+	name = strings.Trim(path.Base(name), "/")
+	stem := uncompressed(name)
+	if ext := path.Ext(stem); formatOf(stem) != formatUnknown || isSQLiteName(stem) || strings.EqualFold(ext, ".txt") {
+		stem = strings.TrimSuffix(stem, ext)
+	}
+	return cmp.Or(stem, name)
+}
+
+// globBase returns the folder in which a glob starts, or a plain path as it is.
+func globBase(name string) string {
+	if i := strings.IndexAny(name, "*?[{"); i >= 0 {
+		return path.Dir(name[:i])
+	}
+	return name
+}
+
+// databaseName takes nothing from a URL so malformed that its path might be part
+// of a password.
+func databaseName(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	rest, query, _ := strings.Cut(rest, "?")
+	_, name, _ := strings.Cut(rest, "/")
+	name, err := url.PathUnescape(name)
+	if err != nil || strings.Contains(name+query, "@") {
+		return scheme
+	}
+	parameters, _ := url.ParseQuery(query) // the source reports what is malformed
+	return cmp.Or(parameters.Get("dbname"), name, scheme)
+}

@@ -1,0 +1,207 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pipewhy/pwhist/history/source/csv"
+)
+
+// Options say how to read a source. The zero value detects what it can.
+type Options struct {
+	// Format is csv, tsv, json, jsonl, parquet, or file for plain bytes. If it is
+	// empty, each file's name decides.
+	Format string `json:"format,omitempty"`
+
+	// Delimiter is a character, or a name such as tab or semicolon. It and the
+	// next six are as in [csv.Format].
+	Delimiter string   `json:"delimiter,omitempty"`
+	Encoding  string   `json:"encoding,omitempty"`
+	SkipRows  *int     `json:"skip_rows,omitempty"`
+	NoHeader  bool     `json:"no_header,omitempty"`
+	NoQuotes  bool     `json:"no_quotes,omitempty"`
+	Null      []string `json:"null,omitempty"`
+	Ragged    string   `json:"ragged,omitempty"`
+
+	// Rest names a column for the JSON keys that the rules' Columns leave out.
+	Rest string `json:"rest,omitempty"`
+
+	// AsTable reads a directory or glob as one dataset.
+	AsTable bool `json:"as_table,omitempty"`
+	// Include and Exclude are patterns for a database's tables or a directory's files.
+	Include       []string `json:"include,omitempty"`
+	Exclude       []string `json:"exclude,omitempty"`
+	RequireMarker string   `json:"require_marker,omitempty"`
+	// WholeFiles compares the files that are not tables by their bytes.
+	WholeFiles bool `json:"whole_files,omitempty"`
+
+	Table string `json:"table,omitempty"`
+	Where string `json:"where,omitempty"`
+	Query string `json:"query,omitempty"`
+
+	S3Endpoint string `json:"s3_endpoint,omitempty"`
+	// Snapshot is an exported PostgreSQL snapshot. A file cannot set it.
+	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// An option is one field of an Options, with what is known about it.
+type option struct {
+	name  string        // as in YAML
+	value reflect.Value // settable
+	use   use
+}
+
+// A use is a class of sources.
+type use struct {
+	what string
+	fits func(*target) bool
+	// dialect marks options that shape the rows without being part of the selection.
+	dialect bool
+}
+
+func (o *Options) list() []option {
+	var (
+		anyFile   = use{"files", (*target).isFiles, true}
+		delimited = use{"CSV and TSV files", func(t *target) bool { return t.mayHold(formatCSV) }, true}
+		json      = use{"JSON files", func(t *target) bool { return t.mayHold(formatJSON) }, true}
+		text      = use{"CSV, TSV and JSON files", func(t *target) bool { return delimited.fits(t) || json.fits(t) }, true}
+		stored    = use{"files and directories", func(t *target) bool { return t.kind == kindLocal || t.kind == kindS3 }, true}
+		other     = use{"directories and files that are not tables", func(t *target) bool { return t.mayBeMany() || t.kind == kindStdin }, false}
+		many      = use{"databases, directories and globs", func(t *target) bool { return t.mayBeMany() || !t.isFiles() }, false}
+		database  = use{"databases", func(t *target) bool { return !t.isFiles() }, false}
+		s3        = use{"s3:// sources", func(t *target) bool { return t.kind == kindS3 }, false}
+		postgres  = use{"PostgreSQL", func(t *target) bool { return t.kind == kindPostgres }, false}
+	)
+	return []option{
+		newOption("format", &o.Format, anyFile),
+		newOption("delimiter", &o.Delimiter, delimited),
+		newOption("encoding", &o.Encoding, text),
+		newOption("skip_rows", &o.SkipRows, delimited),
+		newOption("no_header", &o.NoHeader, delimited),
+		newOption("no_quotes", &o.NoQuotes, delimited),
+		newOption("null", &o.Null, delimited),
+		newOption("ragged", &o.Ragged, delimited),
+		newOption("rest", &o.Rest, json),
+		newOption("as_table", &o.AsTable, stored),
+		newOption("include", &o.Include, many),
+		newOption("exclude", &o.Exclude, many),
+		newOption("require_marker", &o.RequireMarker, stored),
+		newOption("whole_files", &o.WholeFiles, other),
+		newOption("table", &o.Table, database),
+		newOption("where", &o.Where, database),
+		newOption("query", &o.Query, database),
+		newOption("s3_endpoint", &o.S3Endpoint, s3),
+		newOption(snapshotOption, &o.Snapshot, postgres),
+	}
+}
+
+const snapshotOption = "snapshot"
+
+func newOption[T string | bool | *int | []string](name string, field *T, u use) option {
+	return option{name, reflect.ValueOf(field).Elem(), u}
+}
+
+// given returns the options that are set.
+func (o *Options) given() []option {
+	return slices.DeleteFunc(o.list(), func(opt option) bool {
+		return opt.value.IsZero() || opt.value.Kind() == reflect.Slice && opt.value.Len() == 0
+	})
+}
+
+// yaml spells the value of an option that is set.
+func (o option) yaml() string {
+	switch v := o.value.Interface().(type) {
+	case string:
+		return quote(v)
+	case []string:
+		return quoteList(v)
+	}
+	return fmt.Sprint(reflect.Indirect(o.value))
+}
+
+func (o option) String() string { return o.name + "=" + o.yaml() }
+
+// settings lists the dialect options, in one spelling for each meaning.
+func (o Options) settings() []string {
+	if d, _ := parseDelimiter(o.Delimiter); d != 0 {
+		o.Delimiter = string(d)
+	}
+	o.Format, o.Encoding = strings.ToLower(o.Format), strings.ToLower(o.Encoding)
+	o.Null = slices.Compact(slices.Sorted(slices.Values(o.Null)))
+	var settings []string
+	for _, opt := range o.given() {
+		if opt.use.dialect {
+			settings = append(settings, opt.String())
+		}
+	}
+	return settings
+}
+
+// fitOptions takes from each target the options that do not fit it, and refuses
+// an option that is then left nowhere.
+func fitOptions(targets []*target) error {
+	used := map[string]bool{}
+	for _, t := range targets {
+		for _, opt := range t.Options.given() {
+			used[opt.String()] = used[opt.String()] || opt.use.fits(t)
+		}
+	}
+	for _, t := range targets {
+		for _, opt := range t.Options.given() {
+			if !used[opt.String()] {
+				return fmt.Errorf("the option %s is only for %s, and does not fit source %q",
+					strings.ReplaceAll(opt.name, "_", "-"), opt.use.what, t.Name)
+			}
+			if !opt.use.fits(t) {
+				opt.value.SetZero()
+			}
+		}
+	}
+	return nil
+}
+
+// check refuses a value that no source could use.
+func (o *Options) check() error {
+	if _, ok := formatNames()[strings.ToLower(o.Format)]; !ok && o.Format != "" {
+		return unknown("format", o.Format, slices.Sorted(maps.Keys(formatNames())))
+	}
+	_, err := o.csv()
+	return err
+}
+
+func (o *Options) csv() (f csv.Format, err error) {
+	f = csv.Format{Encoding: o.Encoding, SkipRows: o.SkipRows, NoHeader: o.NoHeader, NoQuotes: o.NoQuotes, Null: o.Null}
+	if f.Ragged.UnmarshalText([]byte(cmp.Or(o.Ragged, "fail"))) != nil {
+		return f, unknown("choice for ragged rows", o.Ragged, []string{"fail", "pad", "skip"})
+	}
+	if o.SkipRows != nil && *o.SkipRows < 0 {
+		return f, errors.New("the number of rows to skip cannot be negative")
+	}
+	f.Delimiter, err = parseDelimiter(o.Delimiter)
+	return f, err
+}
+
+func parseDelimiter(text string) (rune, error) {
+	names := map[string]rune{
+		"": 0, "tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "bar": '|', "space": ' ', "colon": ':',
+	}
+	if r, ok := names[strings.ToLower(text)]; ok {
+		return r, nil
+	}
+	var r rune
+	if len(text) == 1 {
+		r = rune(text[0])
+	} else if len(text) == len(`\x01`) {
+		_, _ = fmt.Sscanf(text, `\x%02x`, &r) // r stays zero otherwise
+	}
+	if r <= 0 || r > unicode.MaxASCII || strings.ContainsRune("\"\r\n", r) {
+		return 0, fmt.Errorf(`%q is no delimiter: give one ASCII character, a code such as \x01, or tab, comma, semicolon, pipe, space or colon`, text)
+	}
+	return r, nil
+}
