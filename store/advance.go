@@ -23,7 +23,7 @@ func (p *Publication) Records(scratch *run.Scratch, d *Dataset, context fingerpr
 	adv := advance{Publication: p, scratch: scratch, dataset: d, context: context, rows: rows, lineage: l}
 	first, garbage := p.ledger.NextObject, len(p.garbage)
 	err := adv.run()
-	if errors.Is(err, ErrCorrupt) && (before.Head != 0 || len(before.Retired) > 0) {
+	if errors.Is(err, ErrCorrupt) && p.failed == nil && (before.Head != 0 || len(before.Retired) > 0) {
 		// The numbers that the keys had cannot all be known, so none is kept.
 		p.garbage = p.garbage[:garbage]
 		for n := first; n < p.ledger.NextObject; n++ {
@@ -88,7 +88,7 @@ func (a *advance) run() error {
 	if err := a.merge(last, retired, h); err != nil {
 		return err
 	}
-	d.Keys = h.Keys
+	d.Keys, a.lineage.Newest = h.Keys, d.Version
 	if d.Complete {
 		a.lineage.Head = d.Version
 	} else {

@@ -2,10 +2,13 @@ package store
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
-	"hash/fnv"
 	"maps"
 	"slices"
+
+	"github.com/pipewhy/pwhist/compare"
 )
 
 // An Entry is a snapshot's line in the catalog.
@@ -20,6 +23,19 @@ type Entry struct {
 	Pinned   bool   `json:"pinned,omitempty"`
 	// Complete is true if everything was read and nothing failed.
 	Complete bool `json:"complete,omitempty"`
+	// Thinned is the level that the snapshot was last thinned to, if it has been.
+	Thinned compare.Level `json:"thinned,omitempty"`
+}
+
+func (e *Entry) tally() tally {
+	return tallyOf(e.ID, binary.BigEndian.AppendUint64([]byte{byte(e.Thinned), flag(e.Pinned)}, e.Sequence))
+}
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func (e *Entry) place() place { return scopePlace(e.Namespace, e.Scope) }
@@ -56,21 +72,40 @@ func (l *ledger) newObject() uint64 {
 	return l.NextObject - 1
 }
 
-// A tally is the sum of the hashes of a bucket's keys. A checksum shows that a
-// value is right, and only a tally that none is missing.
+// A tally is the sum of the hashes of a bucket's records. A checksum shows that a
+// record was written, and only a tally that none is missing or out of date, as
+// those on freed pages are.
 type tally uint64
 
-func tallyOf(key string) tally {
-	h := fnv.New64a()
-	h.Write([]byte(key))
-	return tally(h.Sum64())
+func tallyOf(key string, content []byte) tally {
+	var buf [128]byte
+	sum := sha256.Sum256(append(append(append(buf[:0], key...), 0), content...))
+	return tally(binary.BigEndian.Uint64(sum[:]))
 }
 
-const ledgerKey = "ledger"
+// Nothing can be listed or written without the ledger, so it is kept twice.
+var ledgerKeys = [...]string{"ledger", "twin"}
 
-func (t txn) ledger() (*ledger, error) { return needRecord[ledger](t, metaPlace, []byte(ledgerKey)) }
+func (t txn) ledger() (l *ledger, err error) {
+	for _, key := range ledgerKeys {
+		err = t.s.contain(false, func() (err error) {
+			l, err = needRecord[ledger](t, metaPlace, []byte(key))
+			return err
+		})
+		if err == nil {
+			break
+		}
+	}
+	return l, err
+}
 
-func (t txn) putLedger(l *ledger) error { return putRecord(t, metaPlace, []byte(ledgerKey), l) }
+func (t txn) putLedger(l *ledger) error {
+	value, err := encode(l)
+	for _, key := range ledgerKeys {
+		err = cmp.Or(err, t.put(metaPlace, []byte(key), value))
+	}
+	return err
+}
 
 // Entries returns the whole catalog, oldest first.
 func (s *Store) Entries() (entries []Entry, err error) {
@@ -88,22 +123,32 @@ func (t txn) entries() (entries []Entry, sound bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	found, missing := map[string]Entry{}, l.Snapshots
+	found := map[string]Entry{}
 	collect := func(p place) error {
-		return t.each(p, "", func(key, sealed []byte) error {
-			if _, ok := found[string(key)]; ok {
+		return t.s.contain(false, func() error {
+			return t.each(p, "", func(key, sealed []byte) error {
+				if e, err := unsealRecord[Entry](p, key, sealed); err == nil {
+					found[e.ID] = *e
+				}
 				return nil
-			}
-			if e, err := unsealRecord[Entry](p, key, sealed); err == nil {
-				found[e.ID], missing = *e, missing-tallyOf(e.ID)
-			}
-			return nil
+			})
 		})
 	}
-	err = t.s.contain(false, func() error { return collect(catalogPlace) })
-	if sound = err == nil && missing == 0; !sound {
+	whole := func() bool {
+		missing := l.Snapshots
+		for _, e := range found {
+			missing -= e.tally()
+		}
+		return missing == 0
+	}
+	err = collect(catalogPlace)
+	if sound = err == nil && whole(); !sound {
+		clear(found)
 		err = t.eachScope(func(p place) error { return collect(p.in(snapshotsBucket)) })
-		if missing != 0 {
+		if !whole() {
+			_ = collect(catalogPlace) // whatever it still has may fill the gap
+		}
+		if !whole() {
 			return nil, false, cmp.Or(err, corrupt("the catalog has lost a snapshot"))
 		}
 	}

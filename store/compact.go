@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	bolterrors "go.etcd.io/bbolt/errors"
+
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/store/run"
@@ -18,6 +20,14 @@ func (s *Store) Compact(scratch *run.Scratch) error {
 	entries, err := s.Entries()
 	if err != nil {
 		return err
+	}
+	return s.compact(scratch, entries)
+}
+
+// compact replaces the store by one that has only the given snapshots.
+func (s *Store) compact(scratch *run.Scratch, entries []Entry) error {
+	if s.db.IsReadOnly() && s.unwritable == nil {
+		return bolterrors.ErrDatabaseReadOnly
 	}
 	d, err := newDraft(s.opts.Path, nil)
 	if err != nil {
@@ -61,7 +71,9 @@ func (c *compaction) run(entries []Entry) error {
 		ns.Artifacts = nil
 	}
 	scopes := map[place][]Entry{}
+	c.ledger.Snapshots = 0
 	for _, e := range entries {
+		c.ledger.Snapshots += e.tally()
 		scopes[e.place()] = append(scopes[e.place()], e)
 	}
 	for _, p := range slices.Sorted(maps.Keys(scopes)) {
@@ -176,6 +188,7 @@ func (c *compaction) rewrite(g *stager, h *history, l *lineage) error {
 	defer clear(c.old.versions)
 	var last tip
 	numbers := slices.Sorted(maps.Keys(h.versions))
+	l.Newest = numbers[len(numbers)-1]
 	for _, number := range numbers {
 		v, err := c.old.version(g.scope.place(), number)
 		if err != nil {

@@ -67,7 +67,7 @@ func (d *draft) open(ctx context.Context, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("write %s: %w", d.path, err)
 	}
-	s.db.AllocSize = 0
+	s.db.AllocSize, s.pageSize = 0, s.db.Info().PageSize
 	return s, nil
 }
 

@@ -1,12 +1,16 @@
 package store
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 )
 
 // Closing the handle releases its locks.
 func unlock(*os.File) error { return nil }
+
+// A shared lock cannot be made exclusive.
+func lockAlone(*os.File) error { return errors.ErrUnsupported }
 
 // A directory cannot be synced.
 func syncDir(string) error { return nil }

@@ -16,7 +16,6 @@ var ErrExists = errors.New("the snapshot ID is taken")
 // Nothing of it is visible until Commit.
 type Publication struct {
 	stager
-	id        string
 	ledger    *ledger
 	namespace *namespace
 	registry  registry
@@ -40,7 +39,7 @@ func (s *Store) Begin(e Entry) (*Publication, error) {
 }
 
 func (s *Store) begin(e Entry, imported bool) (*Publication, error) {
-	p := &Publication{stager: stager{store: s, scope: pending{e.Namespace, e.Scope}}, id: e.ID}
+	p := &Publication{stager: stager{store: s, scope: pending{e.Namespace, e.Scope}}}
 	if have, err := s.Entry(e.ID); have != nil || err != nil {
 		return nil, cmp.Or(err, fmt.Errorf("%w: %s", ErrExists, e.ID))
 	}
@@ -91,8 +90,8 @@ func (p *Publication) Commit(s *Snapshot) error {
 		return fmt.Errorf("namespace %s has used up its IDs", s.Namespace)
 	}
 	p.ledger.Sequence++
-	p.ledger.Snapshots += tallyOf(p.id)
 	s.Sequence, s.CommittedAt = p.ledger.Sequence, time.Now().UnixNano()
+	p.ledger.Snapshots += s.tally()
 	if s.Import == nil {
 		s.Summarize()
 		s.FirstObservation = p.namespace.NextObservation

@@ -23,16 +23,20 @@ type artifact struct {
 	// Lineages has one for each key that the dataset has had.
 	Lineages []*lineage `json:"lineages,omitempty"`
 	dirty    bool
+	// tally is that of the stored record.
+	tally tally
 }
 
 // A lineage maps the keys of a dataset to numbers. The mapping is in the runs of
 // its newest fully read version and, for keys that are not there, in its retired runs.
 type lineage struct {
-	KeyID      fingerprint.ID    `json:"key_id"`
-	Generation uint64            `json:"generation"`
-	Head       uint64            `json:"head,omitempty"`
-	Retired    []uint64          `json:"retired,omitempty"`
-	Slots      map[string]uint16 `json:"slots,omitempty"`
+	KeyID      fingerprint.ID `json:"key_id"`
+	Generation uint64         `json:"generation"`
+	Head       uint64         `json:"head,omitempty"`
+	// Newest is the last version that was written, fully read or not.
+	Newest  uint64            `json:"newest,omitempty"`
+	Retired []uint64          `json:"retired,omitempty"`
+	Slots   map[string]uint16 `json:"slots,omitempty"`
 }
 
 func (a *artifact) lineage(key fingerprint.ID) *lineage {
@@ -69,8 +73,8 @@ func (l *lineage) assignSlots(s *Schema) error {
 }
 
 func (r registry) tally() (sum tally) {
-	for key := range r {
-		sum += tallyOf(key)
+	for _, a := range r {
+		sum += a.tally
 	}
 	return sum
 }
@@ -82,7 +86,7 @@ func (s *Store) readRegistry(scope place, want tally) (registry, error) {
 		p := scope.in(artifactsBucket)
 		return t.each(p, "", func(key, sealed []byte) error {
 			if a, err := unsealRecord[artifact](p, key, sealed); err == nil {
-				r[string(key)] = a
+				a.tally, r[string(key)] = tallyOf(string(key), sealed), a
 			}
 			return nil
 		})
@@ -109,7 +113,8 @@ func (r registry) learn(s *Snapshot) {
 }
 
 // recoverRegistry takes the IDs that r has lost from the scope's snapshots. The
-// records of those datasets start a new generation.
+// records of those datasets start a new generation, as do those of which r is out
+// of date.
 func (s *Store) recoverRegistry(r registry, scope place) error {
 	entries, err := s.Entries()
 	for _, e := range entries {
@@ -119,11 +124,25 @@ func (s *Store) recoverRegistry(r registry, scope place) error {
 		snap, err := s.Load(e)
 		if err == nil {
 			r.learn(snap)
+			r.dropStale(snap)
 		} else if !errors.Is(err, ErrCorrupt) {
 			return err
 		}
 	}
 	return err
+}
+
+// dropStale empties the lineages that do not know of a version that s holds.
+func (r registry) dropStale(s *Snapshot) {
+	for _, d := range s.Datasets {
+		if d.Version == 0 {
+			continue
+		}
+		l := r[registryKey(compare.Dataset, d.Label)].lineage(d.Schema.KeyID)
+		if d.Version > l.Newest {
+			*l = lineage{KeyID: l.KeyID}
+		}
+	}
 }
 
 // putRegistry stores what has changed in r, or replaces all that is stored.
@@ -133,8 +152,11 @@ func (t txn) putRegistry(ns *namespace, scope pending, r registry, replace bool)
 		err = t.deleteBucket(scope.place(), artifactsBucket)
 	}
 	for _, key := range slices.Sorted(maps.Keys(r)) {
-		if r[key].dirty || replace {
-			err = cmp.Or(err, putRecord(t, scope.place().in(artifactsBucket), []byte(key), r[key]))
+		if a := r[key]; a.dirty || replace {
+			value, encodeErr := encode(a)
+			p := scope.place().in(artifactsBucket)
+			sealed := p.seal([]byte(key), value)
+			a.tally, err = tallyOf(key, sealed), cmp.Or(err, encodeErr, t.putSealed(p, []byte(key), sealed))
 		}
 	}
 	if ns.Artifacts == nil {

@@ -172,6 +172,9 @@ func (s *Snapshot) Summarize() {
 func (s *Store) Manifest(e Entry) (m *Manifest, err error) {
 	err = s.view(func(t txn) error {
 		m, err = needRecord[Manifest](t, e.place().in(snapshotsBucket), []byte(e.ID))
+		if err == nil && m.tally() != e.tally() {
+			return corrupt("its manifest is not the one that the catalog names")
+		}
 		return err
 	})
 	if err != nil {

@@ -20,6 +20,8 @@ type stager struct {
 	unbounded bool
 	// writing receives the outcome of the transaction under way, if there is one.
 	writing chan error
+	// failed stays set once a transaction has, since what it held is lost.
+	failed error
 }
 
 type staged struct {
@@ -68,11 +70,10 @@ func (g *stager) take() []staged {
 }
 
 func (g *stager) wait() error {
-	if g.writing == nil {
-		return nil
+	if g.writing != nil {
+		g.failed, g.writing = <-g.writing, nil
 	}
-	defer func() { g.writing = nil }()
-	return <-g.writing
+	return g.failed
 }
 
 // drain makes all that was put readable.
@@ -146,6 +147,9 @@ func (g *stager) putHead(p place, h *head, index *run.Index) error {
 
 // sweep removes the runs that an unfinished publication left.
 func (s *Store) sweep() error {
+	if s.wedged.Load() {
+		return corrupt("a page could not be read")
+	}
 	var marked bool
 	err := s.contain(false, func() error {
 		tx, err := s.db.Begin(false)

@@ -84,14 +84,17 @@ func (o Options) reached(name string) {
 
 // A Store is an open, locked store. It is for one goroutine.
 type Store struct {
-	ctx    context.Context
-	opts   Options
-	db     *bolt.DB
-	file   *os.File
-	format uint32
+	ctx      context.Context
+	opts     Options
+	db       *bolt.DB
+	file     *os.File
+	format   uint32
+	pageSize int
+	// unwritable is the damage that makes it unsafe to change the file in place.
+	unwritable error
 	// wedged is set when a write panicked inside bbolt, whose own locks may then be held.
 	wedged atomic.Bool
-	// guarded has the buckets whose pages are known to form a tree.
+	// guarded has, by place, the rigour with which a bucket's pages were checked.
 	guarded sync.Map
 
 	datasets map[uint64]*Dataset
@@ -110,12 +113,46 @@ func Open(ctx context.Context, opts Options, access Access) (*Store, error) {
 			ErrFormat, opts.Path, s.format, current)
 	} else if access != Read {
 		removeDebris(opts.Path)
-		err = s.sweep()
+		err = s.prepare()
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// prepare readies the store for writing. Damage only bars writing in place, since
+// compacting is what mends it.
+func (s *Store) prepare() error {
+	if s.unwritable != nil {
+		return nil
+	}
+	err := s.view(txn.checkFreePages)
+	if err == nil {
+		err = s.sweep()
+	}
+	if errors.Is(err, ErrCorrupt) {
+		s.unwritable, err = err, nil
+	}
+	return err
+}
+
+// reopen exchanges a store that is open for reading for one that is held alone.
+func (s *Store) reopen() (*Store, error) {
+	err := s.view(txn.checkFreelist)
+	if errors.Is(err, ErrCorrupt) {
+		// bbolt cannot open this for writing, but it can still be replaced.
+		s.unwritable = err
+		if err = lockAlone(s.file); err == nil {
+			return s, nil
+		} else if !errors.Is(err, ErrLocked) {
+			err = s.unwritable
+		}
+	}
+	if err = errors.Join(err, s.Close()); err != nil {
+		return nil, err
+	}
+	return tryOpen(s.ctx, s.opts, false)
 }
 
 func openAnyFormat(ctx context.Context, opts Options, access Access) (*Store, error) {
@@ -133,11 +170,8 @@ func openAnyFormat(ctx context.Context, opts Options, access Access) (*Store, er
 			}
 		}
 		if err == nil && access != Read {
-			if err = errors.Join(s.view(txn.checkFreelist), s.Close()); err != nil {
-				return nil, err
-			}
 			busy = "other processes to finish using"
-			s, err = tryOpen(ctx, opts, false)
+			s, err = s.reopen()
 		}
 		if !errors.Is(err, ErrLocked) {
 			return s, err
@@ -170,7 +204,7 @@ func tryOpen(ctx context.Context, opts Options, readOnly bool) (*Store, error) {
 		return err
 	})
 	if err == nil {
-		s.db.AllocSize = 32 << 10
+		s.db.AllocSize, s.pageSize = 32<<10, s.db.Info().PageSize
 		err = s.checkFile()
 	}
 	if err != nil {

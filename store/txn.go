@@ -3,11 +3,13 @@ package store
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -101,7 +103,10 @@ func (s *Store) update(f func(txn) error) error {
 	if s.wedged.Load() {
 		return corrupt("a page could not be read")
 	}
-	return s.contain(true, func() error {
+	if s.unwritable != nil {
+		return mendable(s.unwritable)
+	}
+	err := s.contain(true, func() error {
 		var inner error
 		err := s.db.Update(func(tx *bolt.Tx) error {
 			inner = f(txn{s, tx})
@@ -112,6 +117,18 @@ func (s *Store) update(f func(txn) error) error {
 		}
 		return err
 	})
+	if errors.Is(err, bolterrors.ErrIncompatibleValue) {
+		err = corrupt("%v", err)
+	}
+	return mendable(err)
+}
+
+// mendable adds the way out to damage that stops a write.
+func mendable(err error) error {
+	if errors.Is(err, ErrCorrupt) {
+		return fmt.Errorf("%w; run pwhist verify, forget the snapshots that it names, and compact", err)
+	}
+	return err
 }
 
 // mirror commits nothing, so that both of bbolt's meta pages lead to the last
@@ -133,16 +150,41 @@ func (s *Store) commit(f func(txn) error) error {
 }
 
 // bucket returns the bucket at p, or nil.
-func (t txn) bucket(p place) (*bolt.Bucket, error) { return t.descend(p, false) }
+func (t txn) bucket(p place) (*bolt.Bucket, error) { return t.descend(p, forReading, false) }
 
-func (t txn) descend(p place, create bool) (*bolt.Bucket, error) {
+// guard checks the pages of b, which is at p, the first time that they are needed.
+func (t txn) guard(b *bolt.Bucket, p place, r rigour) error {
+	if done, ok := t.s.guarded.Load(p); ok && done.(rigour) >= r {
+		return nil
+	}
+	var err error
+	if root := uint64(b.Root()); root != 0 {
+		_, err = t.walk(r).tree(root, nil, 0)
+	} else if r >= forWriting {
+		err = t.s.contain(false, func() error { return t.guardInline(b, p) })
+	}
+	if err == nil {
+		t.s.guarded.Store(p, r)
+	}
+	return err
+}
+
+// guardInline checks a bucket that is small enough to lie inside its parent's page.
+func (t txn) guardInline(b *bolt.Bucket, p place) error {
+	room := t.s.pageSize
+	return b.ForEach(func(key, sealed []byte) error {
+		if room -= elementSize + len(key) + len(sealed); room < 0 || len(key) == 0 || sealed == nil {
+			return corrupt("%s is damaged", p)
+		}
+		return nil
+	})
+}
+
+func (t txn) descend(p place, r rigour, create bool) (*bolt.Bucket, error) {
 	b := t.tx.Cursor().Bucket()
 	for at := 0; ; {
-		if _, ok := t.s.guarded.Load(p[:at]); !ok {
-			if err := t.guard(uint64(b.Root())); err != nil {
-				return nil, err
-			}
-			t.s.guarded.Store(p[:at], true)
+		if err := t.guard(b, p[:at], r); err != nil {
+			return nil, err
 		}
 		if at == len(p) {
 			return b, nil
@@ -186,7 +228,7 @@ func (t txn) need(p place, key []byte) ([]byte, error) {
 func (t txn) put(p place, key, value []byte) error { return t.putSealed(p, key, p.seal(key, value)) }
 
 func (t txn) putSealed(p place, key, sealed []byte) error {
-	b, err := t.descend(p, true)
+	b, err := t.descend(p, forWriting, true)
 	if err != nil {
 		return err
 	}
@@ -195,7 +237,7 @@ func (t txn) putSealed(p place, key, sealed []byte) error {
 }
 
 func (t txn) delete(p place, key []byte) error {
-	b, err := t.bucket(p)
+	b, err := t.descend(p, forWriting, false)
 	if b == nil {
 		return err
 	}
@@ -204,7 +246,7 @@ func (t txn) delete(p place, key []byte) error {
 
 // deleteBucket removes a bucket that has no buckets in it, if it is there.
 func (t txn) deleteBucket(parent place, name string) error {
-	if b, err := t.bucket(parent.in(name)); b == nil {
+	if b, err := t.descend(parent.in(name), forWriting, false); b == nil {
 		return err
 	}
 	b, err := t.bucket(parent)

@@ -51,13 +51,18 @@ func (s *Store) Verify(scratch *run.Scratch) (*Verification, error) {
 	)
 	v.note(&v.Problems, s.view(func(t txn) (err error) {
 		for n := range uint64(2) {
-			if _, _, ok := t.walk().meta(n); !ok {
+			if _, _, ok := t.walk(forReading).meta(n); !ok {
 				v.Warnings = append(v.Warnings, fmt.Sprintf("meta page %d is damaged; its twin is in use, and the next write mends it", n))
 			}
 		}
 		var sound bool
 		if entries, sound, err = t.entries(); err != nil {
 			return err
+		}
+		for _, key := range ledgerKeys {
+			if _, err := t.need(metaPlace, []byte(key)); err != nil {
+				v.Warnings = append(v.Warnings, "a copy of the counters is damaged; its twin is in use, and compact mends it")
+			}
 		}
 		if l, err = t.ledger(); err == nil && !sound {
 			err = corrupt("the catalog is damaged, though the snapshots' manifests make up for it; compact mends it")

@@ -87,7 +87,10 @@ func (s *Set) Rank(n uint64) (rank uint64, member bool) {
 	s.index()
 	p := s.pages[n/pageBits]
 	if p == nil {
-		return 0, false
+		if next, _ := slices.BinarySearch(s.order, n/pageBits); next < len(s.order) {
+			return s.pages[s.order[next]].rank, false
+		}
+		return s.size, false
 	}
 	word, bit := n%pageBits/64, uint64(1)<<(n%64)
 	rank = p.rank + uint64(bits.OnesCount64(p.words[word]&(bit-1)))

@@ -18,6 +18,7 @@ type Sorter struct {
 
 	// Input whose keys ascend needs neither sorting nor merging.
 	shuffled bool
+	started  bool
 	last     []byte
 	// order is the sorted order of blocks, kept for the next pass.
 	order  []sortRef
@@ -55,8 +56,8 @@ func (s *Sorter) Add(b *Block) error {
 	}
 	for i := 0; i < b.Len() && !s.shuffled; i++ {
 		key := b.keys.at(i)
-		s.shuffled = s.last != nil && bytes.Compare(s.last, key) >= 0
-		s.last = key
+		s.shuffled = s.started && bytes.Compare(s.last, key) >= 0
+		s.last, s.started = key, true
 	}
 	s.last = bytes.Clone(s.last)
 	size := b.size() + blockOverhead

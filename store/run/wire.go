@@ -45,7 +45,8 @@ var (
 		return e
 	}}
 	decoders = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxUnpacked))
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxUnpacked),
+			zstd.WithDecodeAllCapLimit(true))
 		return d
 	}}
 )
@@ -183,14 +184,30 @@ func (d *Decoder) appendBytes(dst []byte) []byte {
 		if size == nil {
 			return dst
 		}
-		z := decoders.Get().(*zstd.Decoder)
-		defer decoders.Put(z)
-		if out, err := z.DecodeAll(d.Take(uint64(binary.LittleEndian.Uint32(size))), dst); err == nil {
+		if out, ok := inflate(dst, d.Take(uint64(binary.LittleEndian.Uint32(size)))); ok {
 			return out
 		}
 	}
 	d.fail("bytes do not decompress")
 	return dst
+}
+
+// inflate appends the content of a zstd frame, and takes no more memory than a
+// frame of that length can need, whatever it claims.
+func inflate(dst, frame []byte) ([]byte, bool) {
+	const (
+		maxRatio   = 1 << 15 // a block of four bytes repeats one 128 Ki times
+		undeclared = 256     // a smaller frame does not give its size
+		slack      = 64      // lets the decoder copy whole words
+	)
+	var h zstd.Header
+	if h.Decode(frame) != nil || h.FrameContentSize > min(maxUnpacked, maxRatio*uint64(len(frame))) {
+		return dst, false
+	}
+	z := decoders.Get().(*zstd.Decoder)
+	defer decoders.Put(z)
+	out, err := z.DecodeAll(frame, slices.Grow(dst, max(int(h.FrameContentSize), undeclared)+slack))
+	return out, err == nil
 }
 
 // Numbers returns the next column of numbers, of which there are at most limit.
