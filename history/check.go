@@ -103,6 +103,9 @@ func baselineOf(db *store.Store, own store.Entry, ref Ref) (*store.Entry, error)
 		if err != nil {
 			return nil, err
 		}
+		if found[0].ID == own.ID {
+			return nil, invalid("it cannot be its own baseline")
+		}
 		return &found[0], nil
 	}
 	all, err := db.Entries()

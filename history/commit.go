@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -90,7 +91,10 @@ func openParts(files []PartFile) ([]*openedPart, *plan, error) {
 		byIndex[part.Part.Index] = part
 		common.Time, common.RequireComplete = min(common.Time, part.Plan.Time), common.RequireComplete || part.Plan.RequireComplete
 	}
-	if err := cmp.Or(checkID(common.ID), checkName("a namespace", common.Namespace), checkName("a scope", common.Scope)); err != nil {
+	if _, known := record.ProfileOf(common.Profile); !known || common.Algorithm != fingerprint.AlgorithmID() || !common.Mode.Valid() {
+		return nil, nil, fmt.Errorf("%w: part %s has an algorithm, profile or mode that this pwhist does not know", ErrFormat, first.name)
+	}
+	if err := cmp.Or(checkTime(time.Unix(0, common.Time)), checkID(common.ID), checkName("a namespace", common.Namespace), checkName("a scope", common.Scope)); err != nil {
 		return nil, nil, err
 	}
 	return slices.SortedFunc(maps.Values(byIndex), func(a, b *openedPart) int { return a.Part.Index - b.Part.Index }), &common, nil
@@ -191,7 +195,8 @@ func (m *merged) add(scratch *run.Scratch, t *table, rows *run.Run) error {
 		return fmt.Errorf("two parts read the same rows, since they found different lists of datasets")
 	case m.Stamp != "" && t.Stamp != "" && m.Stamp != t.Stamp:
 		return fmt.Errorf("they read different data (%s and %s)", m.Stamp, t.Stamp)
-	case m.read > 1 && m.Schema != nil && t.Schema != nil && (m.Schema.ID != t.Schema.ID || m.Schema.KeyID != t.Schema.KeyID):
+	case m.read > 1 && m.Schema != nil && t.Schema != nil && (m.Schema.ID != t.Schema.ID || m.Schema.KeyID != t.Schema.KeyID),
+		m.rows != nil && rows != nil && m.rows.Layout() != rows.Layout:
 		return fmt.Errorf("they found different columns or keys")
 	}
 	failures, notes, state := union(m.Failures, t.Failures), union(m.Notes, t.Notes), m.State

@@ -67,8 +67,8 @@ type Comparison struct {
 	certain bool
 }
 
-// Rows yields the listed rows by artifact ID. It can be called again. An error
-// is the last thing that it yields.
+// Rows yields the listed rows by artifact ID. It can be called again, for as long
+// as the context of the comparison lasts. An error is the last thing that it yields.
 func (c *Comparison) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		if c.rows == nil {
@@ -80,10 +80,12 @@ func (c *Comparison) Rows() iter.Seq2[Row, error] {
 	}
 }
 
-// Close releases the rows.
+// Close releases the rows. To ask for them afterwards is an error, so that it
+// cannot pass for there being none.
 func (c *Comparison) Close() error {
 	release := c.close
-	if c.rows, c.close = nil, nil; release == nil {
+	c.rows = func(func(Row) bool) error { return invalid("the comparison is closed") }
+	if c.close = nil; release == nil {
 		return nil
 	}
 	return release()

@@ -67,6 +67,10 @@ func (s *Store) compare(ctx context.Context, between Between, artifact *Artifact
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
+	if between.Before == "" && between.After != "" && between.After != Latest {
+		// The default, the last but one, could be that very snapshot or a later one.
+		return nil, invalid("name the snapshot to compare %s with", between.After)
+	}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
 		entries, err := resolve(db, between.Scope, artifact.fit(db), between.refs()...)
 		if err == nil {

@@ -104,6 +104,14 @@ func Open(path string, opts Options) (*Store, error) {
 	if path == "" {
 		return nil, invalid("the store's path is empty")
 	}
+	if report := opts.Progress; report != nil {
+		var turn sync.Mutex // captures may share the handle
+		opts.Progress = func(p Progress) {
+			turn.Lock()
+			defer turn.Unlock()
+			report(p)
+		}
+	}
 	return &Store{path: path, opts: opts}, nil
 }
 

@@ -2,133 +2,12 @@ package history
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
-	"strconv"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/store"
 )
-
-// A document is an imported snapshot, indexed by artifact ID.
-type document struct {
-	*compare.Document
-	rows map[uint64]int
-}
-
-func indexDocument(doc *compare.Document) *document {
-	d := &document{doc, make(map[uint64]int, len(doc.ArtifactID))}
-	for i, id := range doc.ArtifactID {
-		d.rows[id] = i
-	}
-	return d
-}
-
-// label returns an artifact's label, or else its ID in the form that names it.
-func (d *document) label(id uint64) string {
-	if label, ok := d.Labels[id]; ok {
-		return label
-	}
-	return "id:" + strconv.FormatUint(id, 10)
-}
-
-// ancestor returns the nearest artifact of a level at or above id, or NullID. It
-// gives up on a hierarchy that is deeper than any that has such a meaning.
-func (d *document) ancestor(id uint64, level compare.Level) uint64 {
-	for range 16 {
-		i, ok := d.rows[id]
-		if !ok {
-			break
-		}
-		if d.Level[i] == level {
-			return id
-		}
-		id = d.ParentID[i]
-	}
-	return compare.NullID
-}
-
-func (d *document) find(a *Artifact) (uint64, bool) {
-	id, found, _ := a.id() // checked before
-	if found {
-		_, found = d.rows[id]
-	} else if i := slices.IndexFunc(d.ArtifactID, func(id uint64) bool {
-		return d.Level[d.rows[id]] <= compare.Dataset && d.Labels[id] == a.Name
-	}); i >= 0 {
-		id, found = d.ArtifactID[i], true
-	} else {
-		id = compare.NullID
-	}
-	if len(a.Record) == 0 {
-		return id, found
-	}
-	key := make(Key, len(a.Record))
-	for i, text := range a.Record {
-		key[i] = record.Value{Tag: record.Text, Data: []byte(text)}
-	}
-	for i, child := range d.ArtifactID {
-		if found && d.ParentID[i] == id && d.Labels[child] == key.String() {
-			return child, true
-		}
-	}
-	return compare.NullID, false
-}
-
-// words returns the state of a row, if it has one.
-func (d *document) words(i int) []uint64 {
-	if d.ObservationStatus[i] != compare.Captured {
-		return nil
-	}
-	return d.FingerprintWords[d.FingerprintOffset[i]:][:d.FingerprintLength[i]]
-}
-
-func (d *document) side(id uint64) (s Side) {
-	if i, ok := d.rows[id]; ok {
-		if s.Rows = 1; len(d.words(i)) == 8 {
-			if s.Rows = d.words(i)[3]; d.words(i)[1] != 0 {
-				s.Position = d.words(i)[2]
-			}
-		}
-		var kept []keptValue
-		if json.Unmarshal(d.Values[id], &kept) == nil { // another producer's values may have any shape
-			for _, v := range kept {
-				s.Values = append(s.Values, v.value())
-			}
-		}
-	}
-	return s
-}
-
-func (d *document) dataset(id uint64) *Dataset {
-	i, ok := d.rows[id]
-	if !ok {
-		return nil
-	}
-	out := &Dataset{
-		ArtifactID: id, Label: d.label(id), SchemaID: d.SchemaID, Retained: d.Retained,
-		State: d.words(i), Complete: d.ReadComplete[i] == 1,
-	}
-	if out.State != nil {
-		out.Rows = d.side(id).Rows
-	}
-	if d.Tables != nil {
-		if i := slices.IndexFunc(d.Tables.Datasets, func(c compare.DatasetContext) bool { return c.ArtifactID == id }); i >= 0 {
-			c := d.Tables.Datasets[i]
-			out.SchemaID, out.Retained, out.Failures = c.SchemaID, c.Retained, c.Failures
-		}
-	}
-	return out
-}
-
-func (d *document) datasets() (all []Dataset) {
-	for i, id := range d.ArtifactID {
-		if d.Level[i] == compare.Dataset {
-			all = append(all, *d.dataset(id))
-		}
-	}
-	return all
-}
 
 // imports is two imported snapshots, which are compared in memory.
 type imports struct {
@@ -245,6 +124,18 @@ func (m *imports) row(r compare.Row) Row {
 	return row
 }
 
+// uncounted reports whether a row, other than a dataset's record, is a change that
+// no count of records covers, so that no budget can allow it.
+func (m *imports) uncounted(r compare.Row) bool {
+	if !isChange(r.Status) || r.Reason == compare.ReasonChildChanged {
+		return false
+	}
+	d := m.either(r.ArtifactID)
+	parent, known := d.rows[r.ParentID]
+	ofRecord := r.Level == compare.Value && known && d.Level[parent] == compare.Record
+	return r.Flags.Has(compare.ParentChanged) || r.Level > compare.Dataset && !ofRecord
+}
+
 // sumUp describes the datasets at, above or beneath an artifact, or all of them.
 func (m *imports) sumUp(artifact uint64) error {
 	level := m.out.Resolution
@@ -262,7 +153,7 @@ func (m *imports) sumUp(artifact uint64) error {
 		if r.ArtifactID == artifact {
 			m.out.Artifact = new(m.row(r))
 		}
-		if r.Level != compare.Dataset || artifact != compare.NullID && r.ArtifactID != within && r.ParentID != artifact {
+		if r.Level != compare.Dataset || artifact != compare.NullID && r.ArtifactID != within && !m.either(r.ArtifactID).beneath(r.ArtifactID, artifact) {
 			continue
 		}
 		d := DatasetChange{
@@ -275,8 +166,8 @@ func (m *imports) sumUp(artifact uint64) error {
 	for r := range result.Rows() {
 		i, ok := places[r.ParentID]
 		if r.Level != compare.Record || !ok {
-			if isChange(r.Status) && r.Level >= compare.Dataset && r.Flags.Has(compare.ParentChanged) {
-				m.out.certain = false // a move is nothing that a budget can allow
+			if m.uncounted(r) && (artifact == compare.NullID || m.either(r.ArtifactID).beneath(r.ArtifactID, artifact)) {
+				m.out.certain = false
 			}
 			continue
 		}

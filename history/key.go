@@ -96,7 +96,7 @@ func spellValues(column record.Tag, text string) (values []record.Value) {
 		add(data, record.Integer, record.Decimal, record.Float)
 		add(number, record.Number)
 	} else {
-		add(data, record.Bool, record.Date, record.Time, record.Timestamp, record.Instant, record.Nested)
+		add(data, record.Float, record.Decimal, record.Number, record.Bool, record.Date, record.Time, record.Timestamp, record.Instant, record.Nested)
 	}
 	add([]byte(strings.ToLower(text)), record.UUID, record.Masked)
 	if raw, err := hex.DecodeString(strings.TrimPrefix(text, `\x`)); err == nil {

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pipewhy/pwhist/accel"
+	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -138,7 +140,8 @@ func writePart(w io.Writer, trailer *partTrailer) (size int64, err error) {
 	}
 	packed := run.AppendBytes(nil, text, run.Compressed)
 	footer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(packed))), run.Checksum(0, packed))
-	return size + int64(len(packed)+len(footer)), cmp.Or(put(packed), put(footer), out.Flush())
+	err = cmp.Or(put(packed), put(footer), out.Flush())
+	return size, err
 }
 
 func (b *partBody) write(rows *run.Sorter, put func(int, []byte) error) error {
@@ -204,7 +207,10 @@ func openPart(f PartFile) (*partTrailer, []*run.Run, error) {
 		if table == nil || table.Dataset == nil {
 			return nil, nil, damaged
 		}
-		if table.Schema = body.Schema; body.Index == nil {
+		if table.Schema = body.Schema; !table.coherent(t.Part, body.Index != nil) {
+			return nil, nil, damaged
+		}
+		if body.Index == nil {
 			continue
 		}
 		if runs[i] = body.open(f, table.Dataset); runs[i] == nil {
@@ -212,6 +218,20 @@ func openPart(f PartFile) (*partTrailer, []*run.Run, error) {
 		}
 	}
 	return t, runs, nil
+}
+
+// coherent reports whether a capture could have described a table so.
+func (t *table) coherent(part Part, hasRows bool) bool {
+	switch {
+	case t.Shares != 1 && t.Shares != part.Count, t.Retained < compare.Dataset, !t.Retained.Valid():
+		return false
+	case t.Version != 0 || t.Generation != 0 || t.SchemaObject != 0 || t.Keys.Count+t.Keys.Repeated != 0:
+		return false // only a store fills these in
+	case t.Schema == nil:
+		return !hasRows && t.State.Count == 0
+	}
+	outside := func(field int) bool { return field < 0 || field >= len(t.Schema.Fields) }
+	return hasRows == (t.Retained >= compare.Record) && !slices.ContainsFunc(t.Schema.Key, outside)
 }
 
 // open returns nil if the body contradicts itself.

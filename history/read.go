@@ -222,9 +222,7 @@ func (r *reader) open(t *pendingTable) {
 // unread records that none of a dataset could be read.
 func (r *reader) unread(t *pendingTable, err error, refused bool) {
 	t.fail("%v", err)
-	if len(t.rules.Key) > 0 || t.rules.KeepValues || t.rules.Resolution != 0 {
-		t.Retained = t.rules.retained()
-	}
+	t.Retained = t.rules.retainedUnseen()
 	r.found.Usage.Blind = true
 	if refused {
 		r.refusals = append(r.refusals, err)
@@ -307,9 +305,6 @@ func (r *reader) readEmpty(t *pendingTable) {
 		}
 	}
 	r.evidence, r.found.Usage.Blind, t.Complete = true, true, true
-	if len(t.rules.Key) > 0 {
-		t.Retained = t.rules.retained()
-		t.Values = t.rules.KeepValues
-	}
+	t.Retained, t.Values = t.rules.retainedUnseen(), t.rules.KeepValues
 	t.Notes = slices.Concat(t.Notes, []string{"it has no rows, so its columns are not known"})
 }

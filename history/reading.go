@@ -85,17 +85,8 @@ func (r *reading) countKeys(mode fingerprint.Mode) error {
 		if t.rows == nil || t.Complete && mode != fingerprint.Ordered {
 			continue
 		}
-		rows, err := t.rows.Stream()
-		if err != nil {
+		if err := t.countKeys(); err != nil {
 			return err
-		}
-		t.Keys = store.Keys{}
-		c := run.NewCursor(rows)
-		for c.Next() {
-			t.Keys.Add(c.Row)
-		}
-		if c.Err() != nil {
-			return c.Err()
 		}
 		if t.RecordsInPart = !t.Complete && t.Keys.Repeated > 0; mode == fingerprint.Ordered && t.Keys.Repeated > 0 {
 			t.fail("keys repeat (%d of them, such as %s), and in ordered mode a key has one position",
@@ -103,4 +94,17 @@ func (r *reading) countKeys(mode fingerprint.Mode) error {
 		}
 	}
 	return nil
+}
+
+func (t *table) countKeys() error {
+	rows, err := t.rows.Stream()
+	if err != nil {
+		return err
+	}
+	t.Keys = store.Keys{}
+	c := run.NewCursor(rows)
+	for c.Next() {
+		t.Keys.Add(c.Row)
+	}
+	return c.Err()
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -113,6 +114,9 @@ func (o *ForgetOptions) consider(db *store.Store) (entries []store.Entry, keep m
 	keep = map[string][]string{}
 	if len(o.Snapshots) > 0 {
 		entries, err = resolveEach(db, o.Scope, o.Snapshots)
+		slices.SortStableFunc(entries, func(a, b store.Entry) int {
+			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
+		})
 		return entries, keep, err
 	}
 	all, err := db.Entries()
@@ -167,7 +171,13 @@ func (o *ForgetOptions) decide(db *store.Store, e store.Entry, keep []string) (D
 // apply adds the reasons to keep the snapshots of one scope, given oldest first.
 func (p Policy) apply(history []store.Entry, keep map[string][]string) {
 	because := func(e store.Entry, reason string) { keep[e.ID] = append(keep[e.ID], reason) }
-	newest := history[len(history)-1].Time
+	// A time in the future, such as a mistyped year, must not age all the others.
+	newest, now := history[0].Time, time.Now().UnixNano()
+	for _, e := range history {
+		if e.Time <= now {
+			newest = e.Time
+		}
+	}
 	for i, e := range history {
 		if i >= len(history)-p.Last {
 			because(e, fmt.Sprintf("last %d", p.Last))

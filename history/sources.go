@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/pipewhy/pwhist/accel"
 	"github.com/pipewhy/pwhist/compare"
@@ -25,7 +26,7 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 		return nil, err
 	}
 	if len(before.Sources) == 1 && len(after.Sources) == 1 {
-		before.Sources = []Source{{Name: after.Sources[0].Name, Source: before.Sources[0].Source}}
+		before.renameSource(after.Sources[0].Name)
 	}
 	before.ID, after.ID = cmp.Or(before.ID, "old"), cmp.Or(after.ID, "new")
 	scratch := resources.scratch(ctx, captureShare)
@@ -34,14 +35,14 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 	if err != nil {
 		return nil, err
 	}
+	if err := countBoth(plans, found); err != nil {
+		return nil, err
+	}
 	next, ids := uint64(0), map[string]uint64{}
 	newNumber := func() uint64 { next++; return next }
 	var snaps [2]*store.Snapshot
 	for i := range snaps {
 		plans[i].Namespace, plans[i].Scope = plans[1].Namespace, plans[1].Scope
-		if err := found[i].countKeys(plans[i].Mode); err != nil {
-			return nil, err
-		}
 		snaps[i] = plans[i].snapshot(found[i])
 		found[i].place(snaps[i], func(level compare.Level, label string) uint64 {
 			if key := level.String() + label; ids[key] == 0 {
@@ -59,6 +60,42 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 		opts.Gate.judge(c)
 	}
 	return c, err
+}
+
+// renameSource gives a request's only source another name, which its rules follow.
+func (q *Request) renameSource(name string) {
+	old := q.Sources[0].Name
+	q.Sources, q.Datasets = []Source{{Name: name, Source: q.Sources[0].Source}}, slices.Clone(q.Datasets)
+	for i, d := range q.Datasets {
+		if rest, ok := strings.CutPrefix(d.Match, old); ok && (rest == "" || rest[0] == '/') {
+			q.Datasets[i].Match = name + rest
+		}
+	}
+}
+
+// countBoth looks for repeated keys where they matter. A dataset that was read in
+// part may lack some rows of a key that repeats on the other side.
+func countBoth(plans [2]*plan, found [2]*reading) error {
+	for i, r := range found {
+		if err := r.countKeys(plans[i].Mode); err != nil {
+			return err
+		}
+	}
+	for i, r := range found {
+		for _, t := range r.Tables {
+			if t.Complete || t.rows == nil {
+				continue
+			}
+			others := found[1-i].Tables
+			if n := slices.IndexFunc(others, func(o *table) bool { return o.Label == t.Label && o.rows != nil }); n >= 0 {
+				if err := others[n].countKeys(); err != nil {
+					return err
+				}
+				t.RecordsInPart = t.RecordsInPart || others[n].Keys.Repeated > 0
+			}
+		}
+	}
+	return nil
 }
 
 // attach gives the pairs the rows that were read for them.
@@ -118,7 +155,8 @@ func readBoth(ctx context.Context, resources *Options, scratch *run.Scratch, req
 			}
 		}
 	}
-	if len(readers[0].pending) == 1 && len(readers[1].pending) == 1 {
+	// Of an incomplete list, the only dataset found need not be the only one.
+	if len(readers[0].pending) == 1 && len(readers[1].pending) == 1 && readers[0].found.Listed && readers[1].found.Listed {
 		pairUp(readers)
 	}
 	for i, r := range readers {
