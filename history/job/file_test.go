@@ -20,7 +20,7 @@ import (
 const sample = `store: history/pwhist.db
 jobs:
   nightly:
-    profile: logical
+    profile: Logical
     ordered: no
     require_complete: yes
     datasets:
@@ -133,6 +133,9 @@ func TestMistakes(t *testing.T) {
 		source + "format: parqet\n":                             `did you mean "parquet"?`,
 		job + "      b: \"C:\\data\\x.csv\"\n":                  "single quotes",
 		job + "    keep_values: true\n    resolution: record\n": "keep_values needs",
+		"```yaml\n" + job:                                       ":1: this is a Markdown fence",
+		"store:\u00a0s.db\n" + job:                              ":1: the line has a no-break space",
+		job + "      b: {location: ${B}}\n":                     ":5: within brackets or braces",
 	} {
 		_, err := Parse("p.yaml", []byte(text))
 		wantError(t, err, want)

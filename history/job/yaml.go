@@ -62,11 +62,7 @@ func document(data []byte) (*yaml.Node, error) {
 	return root.Content[0], nil
 }
 
-var (
-	libraryPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent     = regexp.MustCompile(`^ *\t\s*[^\s#]`)
-	bareStar      = regexp.MustCompile(`^[^#"']*(^|[\s\[,])\*`)
-)
+var libraryPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // syntaxError explains the mistakes that the library's words make obscure.
 func syntaxError(err error, lines []string) error {
@@ -75,12 +71,18 @@ func syntaxError(err error, lines []string) error {
 		message = message[len(m[0]):]
 		line, _ = strconv.Atoi(m[1])
 	}
-	if i := slices.IndexFunc(lines, tabIndent.MatchString); i >= 0 && (strings.Contains(message, "tab") || i+1 == line) {
-		line, message = i+1, "the line is indented with a tab, and YAML allows only spaces"
-	} else if i := slices.IndexFunc(lines, bareStar.MatchString); i >= 0 && (strings.Contains(message, "anchor") || strings.Contains(message, "alphabetic")) {
-		line, message = i+1, "a * starts an alias in YAML: put text that starts with one in quotes, as in '*'"
-	} else if strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal") {
-		message += ": put text with backslashes in single quotes"
+	// Each has the library's words, the look of the line at fault, and the cause.
+	for _, known := range []struct{ words, looks, cause string }{
+		{"tab|token", `^ *\t\s*[^\s#]`, "the line is indented with a tab, and YAML allows only spaces"},
+		{"anchor|alphabetic", `^[^#"']*(^|[\s\[,])\*`, "a * starts an alias in YAML: put text that starts with one in quotes, as in '*'"},
+		{"token", "^\\s*```", "this is a Markdown fence, not YAML: remove the line"},
+		{"expected|mapping", `^ *\x{a0}|^[^#"']*:\x{a0}`, "the line has a no-break space where YAML needs a plain one"},
+		{"escape|hexdecimal", `"[^"]*\\`, "a backslash starts an escape in double quotes: use single quotes"},
+		{"expected ','", `[\[{][^"'#]*\$\{`, "within brackets or braces, put text with a variable in quotes"},
+	} {
+		if i := slices.IndexFunc(lines, regexp.MustCompile(known.looks).MatchString); i >= 0 && regexp.MustCompile(known.words).MatchString(message) {
+			return &lineError{i + 1, errors.New(known.cause)}
+		}
 	}
 	return &lineError{max(line, 1), errors.New(message)}
 }
@@ -258,7 +260,7 @@ func integer(field **int) reader {
 
 func choice(what string, field encoding.TextUnmarshaler, names ...string) reader {
 	return scalar(func(value string) error {
-		if !slices.Contains(names, value) {
+		if value = strings.ToLower(value); !slices.Contains(names, value) {
 			return unknown(what, value, names)
 		}
 		return field.UnmarshalText([]byte(value))
