@@ -208,7 +208,7 @@ func (m *model) step(w *world) {
 }
 
 func TestStoreAgreesWithNaiveModel(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range *seeds / 2 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(100 + seed)

@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -12,10 +13,12 @@ import (
 	"github.com/pipewhy/pwhist/history"
 )
 
+var seeds = flag.Uint64("seeds", 12, "how many random histories to try")
+
 // Captured snapshots are compared by their deltas and imported ones in memory.
 // Both must give what package compare makes of the exported columns.
 func TestBothPathsAgreeWithCompare(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			var opts history.Options

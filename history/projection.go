@@ -17,6 +17,7 @@ import (
 // always part of it.
 type Projection struct {
 	// CommonColumns keeps the columns that both sides have, with the same type.
+	// Columns overrides it.
 	CommonColumns bool
 	// Columns, if not empty, keeps only those, and Ignore leaves those out.
 	Columns, Ignore []string
@@ -151,7 +152,8 @@ func (e *engine) projectPair(p *pair) error {
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
-	if want.CommonColumns {
+	// A column that was asked for by name must not be dropped for not being common.
+	if want.CommonColumns && len(want.Columns) == 0 {
 		earlier := before.fields
 		before.keepCommon(p.before.Schema, after.fields)
 		after.keepCommon(p.after.Schema, earlier)
