@@ -159,3 +159,42 @@ func TestMaskedValuesGoNowhere(t *testing.T) {
 	direct.capture(q)
 	wantEqual(t, direct.diff(history.CompareOptions{}).Status, compare.Incomparable)
 }
+
+func TestMisspelledMaskIsCaughtInTime(t *testing.T) {
+	email := history.Rules{Column: map[string]record.Rule{"email": {Mask: true}}}
+	masking := func(s source.Source, rules history.Rules, datasets ...history.DatasetRules) history.Request {
+		q := withID("m", ask(s))
+		q.Rules, q.Datasets, q.MaskSecret = rules, datasets, []byte("s")
+		return q
+	}
+	r := newRig(t, history.Options{})
+	unread := source.Table{Columns: []string{"e_mail"}, Stream: func(func([]any, error) bool) { t.Error("rows were read") }}
+	_, err := r.Capture(t.Context(), masking(unread, email))
+	wantError(t, err, history.ErrInvalid, `no column "email"`)
+
+	oneHasIt := shelve("x", "e_mail a", "y", "email b")
+	_, err = r.Capture(t.Context(), masking(oneHasIt, history.Rules{},
+		history.DatasetRules{Match: "t/x", Rules: email}, history.DatasetRules{Match: "t/y", Rules: email}))
+	wantError(t, err, history.ErrInvalid, `t/x has no column "email"`)
+
+	var part bytes.Buffer
+	_, err = history.CapturePart(t.Context(), &part, masking(shelve("x", "e_mail a", "y", "id 1"), email), history.Part{Index: 1, Count: 2}, history.Options{})
+	wantError(t, err, history.ErrInvalid, `no column "email"`)
+	wantEqual(t, part.Len(), 0)
+	r.wantNoFile()
+
+	// A mask for every dataset need fit only one, whichever part reads it.
+	snap, err := r.Commit(t.Context(), cutParts(t, masking(oneHasIt, email), 2), history.CommitOptions{})
+	noError(t, err)
+	wantEqual(t, snap.Complete(), true)
+}
+
+func TestUnreachedSourceIsBlamed(t *testing.T) {
+	r := newRig(t, history.Options{})
+	for _, s := range []source.Source{grid("id 1"), shelf{down: true}} {
+		q := ask(s, "id")
+		q.Sources = append(q.Sources, history.Source{Name: "u", Source: grid("id 1")})
+		r.capture(q)
+	}
+	wantEqual(t, r.drill("t"), "UNKNOWN 1=UNKNOWN(DISCOVERY_INCOMPLETE)")
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
@@ -126,7 +127,7 @@ func (p *openedPart) sameContent(o *openedPart) bool {
 
 // combine makes one reading of several.
 func combine(scratch *run.Scratch, p *plan, parts []*openedPart) (*reading, error) {
-	all := &reading{Listed: true}
+	all := &reading{Listed: true, Meant: map[string]compare.Level{}}
 	count := parts[0].Part.Count
 	if len(parts) < count {
 		var missing []string
@@ -142,6 +143,7 @@ func combine(scratch *run.Scratch, p *plan, parts []*openedPart) (*reading, erro
 		r := part.Reading
 		all.Listed = all.Listed && r.Listed
 		all.Usage.add(&r.Usage)
+		maps.Copy(all.Meant, r.Meant)
 		all.Failures, all.Notes = union(all.Failures, r.Failures), union(all.Notes, r.Notes)
 		all.Containers, all.Unreached = union(all.Containers, r.Containers), union(all.Unreached, r.Unreached)
 		for i, t := range r.Tables {

@@ -20,6 +20,12 @@ func (e *engine) derive(r *records, v *view, schema *store.Schema) error {
 	}
 	derived := *r.Dataset
 	derived.Schema, derived.Generation, derived.State = schema, 0, store.State{Start: r.State.Start}
+	if r.snapshot.Context.Mode == fingerprint.Ordered && r.Keys.Repeated > 0 {
+		derived.Complete = false // where the rows of a repeated key stood is not on record
+	}
+	if schema.WholeRow && !derived.Complete {
+		derived.RecordsInPart = true // any row that was not read may project onto one that was
+	}
 	d, err := newDeriver(&r.snapshot.Context, &derived, e.scratch.NewSorter(derived.Layout()))
 	if err != nil {
 		return err

@@ -33,6 +33,8 @@ func TestProjections(t *testing.T) {
 		{"repeated keys", kept("id,a,b 1,x,5 1,y,6"), kept("id,a 1,y 1,x"), common, "SAME"},
 		{"whole rows", askValues(grid("a,b x,1 x,2 y,3"), "*"), askValues(grid("a,c y,0 x,0 x,0"), "*"), common, "SAME"},
 		{"ordered", inOrder(old), inOrder(kept("id,a 1,x 2,z")), common, edit},
+		{"a repeated key in ordered mode", inOrder(kept("id,a,b 1,x,0 1,y,0")), inOrder(kept("id,a 1,y 1,x")), common,
+			"UNKNOWN 1=UNKNOWN(READ_ERROR) a=UNKNOWN(READ_ERROR)[x y][x y] id=UNKNOWN(READ_ERROR)[1 1][1 1] t=UNKNOWN(PARTIAL_READ)"},
 		{"read in part", old, kept("id,a 1,x 2,y !"), common, "UNKNOWN t=UNKNOWN(PARTIAL_READ)"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -68,7 +70,10 @@ func TestProjectionsThatCannotTell(t *testing.T) {
 	r.capture(askValues(grid("id,a 1,x"), "id"))
 	wantEqual(t, project(ignore).Status, compare.Incomparable)
 
-	r.capture(askValues(grid("id,c,d 1,x,y"), "id"))
+	r.capture(askValues(grid("a,b x,1 x,2"), "*"), askValues(grid("a,b x,1 !"), "*"))
+	wantEqual(t, r.diff(history.CompareOptions{Resolution: compare.Record, Projection: ignore}).Counts, history.Counts{compare.Unknown: 2})
+
+	r.capture(askValues(grid("id,a 1,x"), "id"), askValues(grid("id,c,d 1,x,y"), "id"))
 	wantEqual(t, fmt.Sprintf("%+v", *project(history.Projection{}).Datasets[0].Schema),
 		"{Added:[d] Removed:[] Renamed:[{Before:a After:c}] Retyped:[] Other:[]}")
 	wantEqual(t, project(history.Projection{Ignore: []string{"d"}}).Status, compare.Incomparable)

@@ -21,8 +21,11 @@ type reading struct {
 	Containers []string `json:"containers,omitempty"`
 	// Unreached names the sources of which not even the kind is known.
 	Unreached []string `json:"unreached,omitempty"`
-	Tables    []*table `json:"tables"`
-	Usage     usage    `json:"usage"`
+	// Meant has the resolution that each of those was to retain, so that a drill
+	// blames the failure and not the resolution.
+	Meant  map[string]compare.Level `json:"meant,omitempty"`
+	Tables []*table                 `json:"tables"`
+	Usage  usage                    `json:"usage"`
 }
 
 // A table is a dataset with its rows.
@@ -63,7 +66,8 @@ func (r *reading) place(snap *store.Snapshot, id func(compare.Level, string) uin
 			containers = append(containers, name)
 		} else {
 			snap.Datasets = append(snap.Datasets, &store.Dataset{
-				ID: id(compare.Dataset, name), Parent: compare.NullID, Label: name, Retained: compare.Dataset,
+				ID: id(compare.Dataset, name), Parent: compare.NullID, Label: name,
+				Retained: min(max(r.Meant[name], compare.Dataset), compare.Value),
 			})
 		}
 	}

@@ -45,10 +45,11 @@ func (r *reader) schema(t *pendingTable, header source.Header) (*record.Schema, 
 	if !t.Schema.KeyID.IsZero() {
 		t.Retained, t.Values = t.rules.retained(), t.rules.KeepValues
 	}
-	if !header.Opaque {
-		r.found.Usage.note(t, schema)
+	if header.Opaque {
+		return schema, nil
 	}
-	return schema, nil
+	r.found.Usage.note(t, schema)
+	return schema, r.checkOwnMasks(t, schema)
 }
 
 func contextOf(c *compare.Context, s *store.Schema) (*fingerprint.Context, error) {

@@ -138,7 +138,7 @@ func readBoth(ctx context.Context, resources *Options, scratch *run.Scratch, req
 		if plans[i], err = q.plan(); err != nil {
 			return plans, found, err
 		}
-		readers[i] = &reader{ctx: ctx, opts: resources, pool: pool, scratch: scratch, request: q}
+		readers[i] = &reader{ctx: ctx, opts: resources, pool: pool, scratch: scratch, request: q, paired: true}
 		defer readers[i].close()
 		if err := readers[i].discover(); err != nil {
 			return plans, found, err

@@ -1,12 +1,14 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/source"
 )
 
 // usage finds the rules that no dataset had a use for. They are probably
@@ -79,4 +81,41 @@ func (r *reader) checkMatches() error {
 		r.found.Notes = append(r.found.Notes, fmt.Sprintf("no dataset matches %q, so its rules were not used", d.Match))
 	}
 	return nil
+}
+
+// checkOwnMasks refuses a mask that was given for this very dataset and fits none
+// of its columns. That another dataset has such a column is no excuse.
+func (r *reader) checkOwnMasks(t *pendingTable, schema *record.Schema) error {
+	for _, d := range r.request.Datasets {
+		for _, name := range schema.Unmatched() {
+			if d.Match == t.Label && d.Column[name].Mask {
+				return invalid("%s has no column %q to mask; there are %s", t.Label, name, someOf(labelsOf(t.Schema)))
+			}
+		}
+	}
+	return nil
+}
+
+// strayMask returns an error for a mask that has fitted no column so far.
+func (u *usage) strayMask() error {
+	masks := usage{Matched: u.Matched, Masked: u.Masked, Columns: u.Columns}
+	return masks.check(false)
+}
+
+// confirmMasks looks at the columns of the datasets that other parts read, until
+// every mask has fitted one. A part must not carry off what a misspelled mask was for.
+func (r *reader) confirmMasks() error {
+	for _, t := range r.pending {
+		if t.Mine || r.found.Usage.strayMask() == nil {
+			continue
+		}
+		opened, err := t.source.Open(r.ctx, source.ReadOptions{Ordered: r.request.Ordered, TempDir: r.opts.TempDir})
+		if err != nil {
+			continue // the part that reads it records that
+		}
+		other := &pendingTable{table: &table{Dataset: new(*t.Dataset)}, rules: t.rules, reader: opened}
+		_, _ = r.schema(other, opened.Header()) // only its note of the columns is wanted
+		other.close()
+	}
+	return cmp.Or(r.ctx.Err(), r.found.Usage.strayMask())
 }
