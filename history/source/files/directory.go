@@ -104,7 +104,7 @@ func (d *directory) add(e Entry, l *listing) {
 	case format != nil:
 		l.files = append(l.files, member{e, format})
 	case d.opts.AsTable:
-		l.leaveOut("files of no known format (--format reads them)", d.show(e.Name))
+		l.leaveOut("files of no known format (--input-format reads them)", d.show(e.Name))
 	case d.opts.WholeFiles:
 		l.files = append(l.files, member{e, Whole})
 	default:

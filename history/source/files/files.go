@@ -123,7 +123,7 @@ func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inve
 	obj := object{fsys: t.fsys, path: name, name: t.fsys.Locate(name)}
 	format := t.opts.format(name)
 	if format == nil && !t.opts.WholeFiles {
-		return nil, source.Refuse("%s: its name does not tell its format; give --format, or --whole-files to watch its bytes", obj.name)
+		return nil, source.Refuse("%s: its name does not tell its format; give --input-format, or --whole-files to watch its bytes", obj.name)
 	}
 	if format == nil {
 		format = Whole

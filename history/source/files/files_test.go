@@ -29,7 +29,7 @@ func TestSingleFile(t *testing.T) {
 	}
 
 	_, err := New(dir+"/notes", Options{Choose: byExtension}).Discover(t.Context())
-	says(t, err, "--format")
+	says(t, err, "--input-format")
 	table, err := read(t, New(dir+"/notes", Options{WholeFiles: true}))
 	must(t, err)
 	equal(t, table.Header.Opaque, true)

@@ -30,7 +30,7 @@ func (*input) Selection() []string { return nil }
 
 func (in *input) Discover(context.Context) (*source.Inventory, error) {
 	if in.format == nil {
-		return nil, source.Refuse("%s has no name to tell its format by; give --format", in.name)
+		return nil, source.Refuse("%s has no name to tell its format by; give --input-format", in.name)
 	}
 	ds := piped(in.format.Dataset(in))
 	ds.Name = in.name

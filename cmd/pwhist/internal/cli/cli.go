@@ -1,0 +1,255 @@
+// Package cli parses pwhist's command line, calls package history and hands the
+// results to package render.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
+	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/job"
+)
+
+// The exit codes, which schedulers act on.
+const (
+	ExitOK         = 0
+	ExitChanged    = 1 // also: verify found damage
+	ExitError      = 2
+	ExitCannotTell = 3 // also: a snapshot was stored with failures
+)
+
+func exitOf(outcome history.Outcome) int {
+	switch outcome {
+	case history.Pass:
+		return ExitOK
+	case history.Fail:
+		return ExitChanged
+	default:
+		return ExitCannotTell
+	}
+}
+
+const (
+	defaultStore  = "pwhist.db"
+	defaultConfig = "pwhist.yaml"
+)
+
+// An app is one run of the program.
+type app struct {
+	version string
+	out     *render.Printer
+	meter   *meter
+	exit    int
+
+	storePath, configPath, format string
+	scope                         history.Scope
+	resources                     history.Options
+	memory                        byteCount
+	store                         *history.Store
+}
+
+// Run runs the command that args name, and returns its exit code.
+func Run(ctx context.Context, version string, args []string) int {
+	a := &app{version: version, out: render.NewPrinter(os.Stdout, os.Stderr), memory: history.DefaultMemory}
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	a.meter.clear()
+	if a.store != nil {
+		err = errors.Join(err, a.store.Close())
+	}
+	if err == nil {
+		if err = a.out.Flush(); err == nil {
+			return a.exit
+		}
+	}
+	a.report(ctx, cmd, err)
+	return ExitError
+}
+
+// A usageError is a mistake in the command line itself.
+type usageError struct{ error }
+
+func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// password finds one in an argument that an error quotes.
+var password = regexp.MustCompile(`(://[^/:@\s]*:)\S*@|((?i)password=)[^&\s"]+`)
+
+func (a *app) report(ctx context.Context, cmd *cobra.Command, err error) {
+	message := password.ReplaceAllStringFunc(strings.TrimSpace(err.Error()), func(found string) string {
+		parts := password.FindStringSubmatch(found)
+		if parts[1] != "" {
+			return parts[1] + "xxxxx@"
+		}
+		return parts[2] + "xxxxx"
+	})
+	switch {
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		message = "interrupted"
+	case errors.As(err, new(usageError)):
+		a.out.Hint("see %s --help", cmd.CommandPath())
+	case errors.Is(err, history.ErrNoStore):
+		a.out.Hint("pwhist capture creates a store; name another with --store or PWHIST_STORE")
+	case errors.Is(err, history.ErrLocked):
+		a.out.Hint("to wait longer, raise --lock-timeout")
+	case errors.Is(err, history.ErrCorrupt) && !strings.Contains(message, "pwhist verify") && cmd.Name() != "commit":
+		a.out.Hint("pwhist verify says which snapshots are affected")
+	case errors.Is(err, history.ErrExists):
+		a.out.Hint("an ID is never reused; choose another")
+	}
+	a.out.Error(message)
+	_ = a.out.Flush() // the exit code says already that there is no answer
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "pwhist",
+		Short: "Say what changed in your data between any two moments, and when",
+		Long: `pwhist captures fingerprints of files and tables into one store file. From the
+store alone it then says which datasets, records and values changed, and when.
+
+A comparison exits 0 for SAME, 1 for CHANGED, 2 for an error, and 3 if it cannot
+tell. A snapshot is named by its ID, latest, latest~N, last-complete, @DATE or
+@TIMESTAMP.`,
+		Example: `  pwhist capture orders=mon.csv --key id --keep-values
+  pwhist capture orders=tue.csv --key id --keep-values
+  pwhist diff
+  pwhist drill orders
+  pwhist timeline orders --record 42`,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.setUp(cmd) },
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	f := root.PersistentFlags()
+	f.StringVar(&a.storePath, "store", "", "the store's `file` (default $PWHIST_STORE, or "+defaultStore+")")
+	f.StringVar(&a.configPath, "config", "", "the configuration `file` (default "+defaultConfig+")")
+	f.StringVar(&a.scope.Namespace, "namespace", "", "the `name` of the namespace (default \""+history.DefaultNamespace+"\")")
+	f.StringVar(&a.scope.Name, "scope", "", "the `name` of the scope (default: from the sources' names)")
+	f.StringVar(&a.format, "format", string(render.Text), "`text` or json; comparisons also take jsonl, csv and markdown")
+	f.DurationVar(&a.resources.LockTimeout, "lock-timeout", history.DefaultLockTimeout, "how long to wait for a busy store")
+	f.Var(&a.memory, "memory", "the memory to stay within")
+	f.StringVar(&a.resources.TempDir, "temp-dir", "", "the `folder` for what does not fit in memory")
+	f.StringVar(&a.resources.Accel, "accel", "auto", "the hashing back end, by `name`; see pwhist accel")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Take snapshots:", []*cobra.Command{a.captureCommand(), a.initCommand(), a.commitCommand(), a.importCommand()}},
+		{"See what changed:", []*cobra.Command{a.diffCommand(), a.drillCommand(), a.timelineCommand(), a.compareCommand()}},
+		{"Look at snapshots:", []*cobra.Command{a.logCommand(), a.showCommand(), a.exportCommand()}},
+		{"Look after the store:", []*cobra.Command{
+			a.verifyCommand(), a.forgetCommand(), a.pinCommand(true), a.pinCommand(false),
+			a.compactCommand(), a.backupCommand(), a.migrateCommand(),
+		}},
+		{"About this program:", []*cobra.Command{a.accelCommand(), a.versionCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+		root.SetHelpCommandGroupID(group.title)
+		root.SetCompletionCommandGroupID(group.title)
+	}
+	a.addCompletion(root)
+	setHelp(root)
+	return root
+}
+
+// listsRows marks the commands that take every format.
+const listsRows = "lists-rows"
+
+func (a *app) setUp(cmd *cobra.Command) error {
+	formats := []render.Format{render.Text, render.JSON}
+	if _, ok := cmd.Annotations[listsRows]; ok {
+		formats = append(formats, render.JSONL, render.CSV, render.Markdown)
+	}
+	if a.out.Format = render.Format(a.format); !slices.Contains(formats, a.out.Format) {
+		return usage("%s has no format %q; it has %s", cmd.Name(), a.format, strings.Trim(fmt.Sprint(formats), "[]"))
+	}
+	a.out.Colour = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
+	if a.resources.LockTimeout <= 0 {
+		a.resources.LockTimeout = -time.Second // zero would mean the default
+	}
+	if isTerminal(os.Stderr) {
+		a.meter = newMeter(os.Stderr)
+		a.resources.Progress = a.meter.show
+	}
+	a.resources.Memory, a.resources.Logger = int64(a.memory), slog.New(&warnings{a})
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
+		// The budget is for the whole process, so the collector must know of it.
+		debug.SetMemoryLimit(max(int64(a.memory)/100*85, 48<<20))
+		debug.SetGCPercent(400)
+	}
+	return nil
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+// config returns the configuration file, or nil if none is named and there is none.
+func (a *app) config() (*job.File, error) {
+	file, err := job.Load(cmp.Or(a.configPath, defaultConfig))
+	if a.configPath == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return file, err
+}
+
+// open returns the store that the flags, the environment or the configuration name.
+func (a *app) open() (*history.Store, error) {
+	if a.store != nil {
+		return a.store, nil
+	}
+	if a.storePath = cmp.Or(a.storePath, os.Getenv("PWHIST_STORE")); a.storePath == "" {
+		file, err := a.config()
+		if err != nil {
+			return nil, err
+		}
+		if a.storePath = defaultStore; file != nil && file.Store != "" {
+			a.storePath = file.Store
+		}
+	}
+	var err error
+	a.store, err = history.Open(a.storePath, a.resources)
+	return a.store, err
+}
+
+// withStore adapts a command that needs the store.
+func (a *app) withStore(run func(ctx context.Context, store *history.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		store, err := a.open()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), store, args)
+	}
+}
+
+// arguments checks their number against the usage line. A negative most is no limit.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usage("too few arguments; the form is pwhist %s", cmd.Use)
+		case len(args) > most && most >= 0:
+			return usage("too many arguments; the form is pwhist %s", cmd.Use)
+		case slices.Contains(args, ""): // an unset variable in a script must not select a default
+			return usage("an argument is empty; the form is pwhist %s", cmd.Use)
+		}
+		return nil
+	}
+}

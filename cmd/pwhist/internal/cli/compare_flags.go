@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history"
+)
+
+// compareFlags say what a comparison lists and how it is judged.
+type compareFlags struct {
+	cmd    *cobra.Command
+	opts   history.CompareOptions
+	budget history.Budget
+	limit  int
+
+	statuses, filter, columns, ignore, rename []string
+}
+
+// textLimit is how many rows text lists unless --limit says otherwise.
+const textLimit = 50
+
+// add adds the flags. A command that reads sources has --columns and --rename for those.
+func (c *compareFlags) add(cmd *cobra.Command, resolutionFlag, byDefault string, readsSources bool) {
+	c.cmd, cmd.Annotations = cmd, map[string]string{listsRows: ""}
+	addFlags(cmd, "Listing", func(f *pflag.FlagSet) {
+		f.Var(resolution{&c.opts.Resolution}, resolutionFlag, "compare down to dataset, record or value (default: "+byDefault+")")
+		f.BoolVar(&c.opts.All, "all", false, "list SAME rows too")
+		f.StringArrayVar(&c.statuses, "status", nil, "list only rows with these `statuses`")
+		f.StringArrayVar(&c.filter, "column", nil, "list only changes to these `columns`")
+		f.IntVar(&c.limit, "limit", 0, "list at most `n` rows, or all for 0 (default: 50 as text, else all)")
+	})
+	addFlags(cmd, "Projection, which compares kept values under a new schema", func(f *pflag.FlagSet) {
+		f.BoolVar(&c.opts.Projection.CommonColumns, "common-columns", false, "compare the columns that both sides have")
+		f.StringArrayVar(&c.ignore, "ignore-columns", nil, "compare all but these `columns`")
+		if !readsSources {
+			f.StringArrayVar(&c.columns, "columns", nil, "compare only these `columns`")
+			f.StringArrayVar(&c.rename, "rename", nil, "compare a renamed column with its old self: `new=old`")
+		}
+	})
+	addFlags(cmd, "Gate, in rows or percent of the rows before, for each dataset", func(f *pflag.FlagSet) {
+		f.StringVar((*string)(&c.budget.Changed), "max-changed", "", "pass up to `n` changed rows")
+		f.StringVar((*string)(&c.budget.Added), "max-added", "", "pass up to `n` added rows")
+		f.StringVar((*string)(&c.budget.Removed), "max-removed", "", "pass up to `n` removed rows")
+		f.StringVar((*string)(&c.budget.Total), "max-total", "", "pass up to `n` in all; without it, limits not given are zero")
+		f.BoolVar(&c.opts.Gate.ExpectChange, "expect-change", false, "fail if nothing changed, and pass if something did")
+	})
+}
+
+// options returns the options for a printer, whose limit it sets.
+func (c *compareFlags) options(out *render.Printer) (history.CompareOptions, error) {
+	opts := c.opts
+	var (
+		errs     [5]error
+		statuses []string
+	)
+	statuses, errs[0] = names("status", c.statuses)
+	opts.Columns, errs[1] = names("column", c.filter)
+	opts.Projection.Columns, errs[2] = names("columns", c.columns)
+	opts.Projection.Ignore, errs[3] = names("ignore-columns", c.ignore)
+	opts.Projection.Rename, errs[4] = renames(c.rename)
+	for _, name := range statuses {
+		status, err := compare.ParseStatus(strings.ToUpper(name))
+		if err != nil {
+			return opts, usage("%q is no status; there are same, changed, added, removed, unknown and incomparable", name)
+		}
+		opts.Statuses = append(opts.Statuses, status)
+	}
+	for _, flag := range []string{"max-changed", "max-added", "max-removed", "max-total"} {
+		if f := c.cmd.Flags().Lookup(flag); f.Changed && f.Value.String() == "" {
+			return opts, usage("--%s is empty", flag)
+		} else if f.Changed {
+			opts.Gate.Budget = &c.budget
+		}
+	}
+	opts.Detail = out.Format == render.Text || out.Format == render.Markdown
+	return opts, errors.Join(append(errs[:], setLimit(out, c.cmd, c.limit))...)
+}
+
+func setLimit(out *render.Printer, cmd *cobra.Command, limit int) error {
+	if limit < 0 {
+		return usage("--limit cannot be negative")
+	}
+	if out.Limit = limit; out.Format == render.Text && !cmd.Flags().Changed("limit") {
+		out.Limit = textLimit
+	}
+	return nil
+}
+
+// show writes a comparison, releases it, and sets the exit code.
+func (a *app) show(view render.View, opts history.CompareOptions) error {
+	a.meter.clear()
+	view.All = opts.All || slices.Contains(opts.Statuses, compare.Same)
+	view.Statuses, view.Gated = opts.Statuses, opts.Gate != history.Gate{}
+	a.out.Comparison(view)
+	a.exit = worst(a.exit, exitOf(view.Outcome))
+	return view.Close()
+}
+
+// worst ranks exit codes as statuses are ranked: a known change comes before doubt.
+func worst(a, b int) int {
+	order := []int{ExitOK, ExitCannotTell, ExitChanged, ExitError}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}

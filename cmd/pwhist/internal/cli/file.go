@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// writeFile makes a file that appears whole or not at all. The path "-" is
+// standard output, and a device or pipe is written as it is.
+func writeFile(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+	if path == "-" {
+		return fill(os.Stdout)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(fill(f), f.Close())
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".tmp-*")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	if err = errors.Join(fill(f), f.Chmod(mode), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return nil
+}
+
+// refuseStore keeps an output from replacing the store.
+func (a *app) refuseStore(flag, path string) error {
+	output, errOutput := os.Stat(path)
+	store, errStore := os.Stat(a.storePath)
+	if errOutput == nil && errStore == nil && os.SameFile(output, store) || path != "" && filepath.Clean(path) == filepath.Clean(a.storePath) {
+		return usage("--%s names the store itself", flag)
+	}
+	return nil
+}

@@ -1,0 +1,221 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/job"
+)
+
+// sourceFlags say how to read sources.
+type sourceFlags struct {
+	options  job.Options
+	skipRows string
+
+	key, columns, exclude, rename []string
+	types, round, precision       []string
+	trim, fold, mask              []string
+}
+
+// The headings of the flags that shape what is read.
+const (
+	rulesHeading    = "Columns"
+	filesHeading    = "Files"
+	databaseHeading = "Databases and folders"
+)
+
+func (s *sourceFlags) defineRules(f *pflag.FlagSet) {
+	f.StringArrayVar(&s.key, "key", nil, "the `columns` that identify a record, or '*' for the whole row; NAME=COLUMNS for one source")
+	f.StringArrayVar(&s.columns, "columns", nil, "read only these `columns`")
+	f.StringArrayVar(&s.exclude, "exclude-columns", nil, "leave these `columns` out")
+	f.StringArrayVar(&s.rename, "rename", nil, "know a renamed column by its old name: `new=old`")
+	f.StringArrayVar(&s.types, "type", nil, "`column=type`: text, number, number:comma, integer, bool, date[:LAYOUT], time, timestamp, instant, uuid, json or bytes")
+	f.StringArrayVar(&s.round, "round", nil, "round numbers: `column=places`")
+	f.StringArrayVar(&s.precision, "precision", nil, "round times: `column=1ms`")
+	f.StringArrayVar(&s.trim, "trim", nil, "ignore space around the text of these `columns`")
+	f.StringArrayVar(&s.fold, "fold", nil, "ignore the case of these `columns`")
+	f.StringArrayVar(&s.mask, "mask", nil, "replace these `columns` by their HMAC under $PWHIST_MASK_SECRET")
+}
+
+func (s *sourceFlags) defineFiles(f *pflag.FlagSet) {
+	o := &s.options
+	f.StringVar(&o.Format, "input-format", "", "the `kind` of file: csv, tsv, json, jsonl, parquet or file (default: by name)")
+	f.StringVar(&o.Delimiter, "delimiter", "", "the `char` between cells, or tab (default: detected)")
+	f.StringVar(&o.Encoding, "encoding", "", "the `name` of the encoding, such as windows-1252 (default: UTF-8 or UTF-16)")
+	f.StringVar(&s.skipRows, "skip-rows", "", "skip `n` rows above the header (default: detected)")
+	f.BoolVar(&o.NoHeader, "no-header", false, "the first row is data")
+	f.BoolVar(&o.NoQuotes, "no-quotes", false, "quotes are ordinary characters")
+	f.StringArrayVar(&o.Null, "null", nil, "unquoted `text` that means null; can be repeated")
+	f.StringVar(&o.Ragged, "ragged", "", "`pad|skip` rows with the wrong number of cells, instead of failing")
+	f.StringVar(&o.Rest, "rest", "", "gather the JSON keys that --columns leaves into one `column`")
+}
+
+func (s *sourceFlags) defineSelection(f *pflag.FlagSet) {
+	o := &s.options
+	f.StringArrayVar(&o.Include, "include", nil, "read only the tables or files that match a `glob`")
+	f.StringArrayVar(&o.Exclude, "exclude", nil, "leave out the tables or files that match a `glob`")
+	f.StringVar(&o.Table, "table", "", "read the table of this `name`, as one dataset")
+	f.StringVar(&o.Where, "where", "", "read only the rows that meet a condition in `sql`")
+	f.StringVar(&o.Query, "query", "", "read the result of a query in `sql`, as one dataset")
+	f.BoolVar(&o.AsTable, "as-table", false, "read a folder or glob as one dataset of many files")
+	f.StringVar(&o.RequireMarker, "require-marker", "", "a folder is incomplete without this `file`, such as _SUCCESS")
+	f.BoolVar(&o.WholeFiles, "whole-files", false, "watch files that are not tables as whole files")
+	f.StringVar(&o.S3Endpoint, "s3-endpoint", "", "the `url` of an S3 service (default $AWS_ENDPOINT_URL, or Amazon's)")
+}
+
+func (s *sourceFlags) add(cmd *cobra.Command) {
+	addFlags(cmd, rulesHeading, s.defineRules)
+	addFlags(cmd, filesHeading, s.defineFiles)
+	addFlags(cmd, databaseHeading, s.defineSelection)
+}
+
+// addSide adds the same flags under a prefix, for one side of a comparison. The
+// function that it returns completes them with those given for both sides.
+func (s *sourceFlags) addSide(cmd *cobra.Command, prefix string) (inherit func() error) {
+	own := pflag.NewFlagSet(prefix, pflag.ContinueOnError)
+	s.defineRules(own)
+	s.defineFiles(own)
+	s.defineSelection(own)
+	own.VisitAll(func(f *pflag.Flag) {
+		f.Name, f.Hidden = prefix+f.Name, true
+		cmd.Flags().AddFlag(f)
+	})
+	return func() (err error) {
+		own.VisitAll(func(f *pflag.Flag) {
+			name := strings.TrimPrefix(f.Name, prefix)
+			both := cmd.Flags().Lookup(name)
+			list, isList := f.Value.(pflag.SliceValue)
+			switch {
+			case !both.Changed, f.Changed && (!isList || name == "key" || name == "columns"):
+			case isList:
+				err = errors.Join(err, list.Replace(slices.Concat(both.Value.(pflag.SliceValue).GetSlice(), list.GetSlice())))
+			default:
+				err = errors.Join(err, f.Value.Set(both.Value.String()))
+			}
+		})
+		return err
+	}
+}
+
+func (s *sourceFlags) sources(args []string) ([]job.Source, error) {
+	options := s.options
+	if s.skipRows != "" {
+		n, err := strconv.Atoi(s.skipRows)
+		if err != nil || n < 0 {
+			return nil, usage("--skip-rows takes a number of rows, and %q is not one", s.skipRows)
+		}
+		options.SkipRows = &n
+	}
+	sources := make([]job.Source, len(args))
+	for i, arg := range args {
+		var err error
+		if sources[i], err = job.ParseSource(arg); err != nil {
+			return nil, err
+		}
+		sources[i].Options = options
+	}
+	return sources, nil
+}
+
+// fill completes a job with the sources that args name, and the rules for them.
+func (s *sourceFlags) fill(j *job.Job, args []string) (err error) {
+	if j.Sources, err = s.sources(args); err != nil {
+		return err
+	}
+	for _, key := range s.key {
+		name, columns, found := strings.Cut(key, "=")
+		source, _, _ := strings.Cut(name, "/")
+		into := &j.Rules
+		if found && slices.ContainsFunc(j.Sources, func(s job.Source) bool { return s.Name == source }) {
+			j.Datasets = append(j.Datasets, history.DatasetRules{Match: name})
+			into, key = &j.Datasets[len(j.Datasets)-1].Rules, columns
+		}
+		more, err := names("key", []string{key})
+		if err != nil {
+			return err
+		}
+		into.Key = append(into.Key, more...)
+	}
+	var errs [4]error
+	j.Rules.Columns, errs[0] = names("columns", s.columns)
+	j.Rules.Exclude, errs[1] = names("exclude-columns", s.exclude)
+	j.Rules.Rename, errs[2] = renames(s.rename)
+	j.Rules.Column, errs[3] = s.columnRules()
+	return errors.Join(errs[:]...)
+}
+
+func (s *sourceFlags) columnRules() (map[string]record.Rule, error) {
+	rules := map[string]record.Rule{}
+	valued := func(flag, form string, values []string, set func(*record.Rule, string) error) error {
+		return assignments(flag, form, values, func(column, value string) error {
+			rule := rules[column]
+			defer func() { rules[column] = rule }()
+			return set(&rule, value)
+		})
+	}
+	switched := func(flag string, values []string, field func(*record.Rule) *bool) error {
+		columns, err := names(flag, values)
+		for _, column := range columns {
+			rule := rules[column]
+			*field(&rule) = true
+			rules[column] = rule
+		}
+		return err
+	}
+	return rules, errors.Join(
+		valued("type", "COLUMN=TYPE", s.types, func(r *record.Rule, text string) (err error) {
+			r.Type, err = record.ParseType(text)
+			return err
+		}),
+		valued("round", "COLUMN=PLACES", s.round, func(r *record.Rule, text string) error {
+			places, err := strconv.Atoi(text)
+			if r.Round = &places; err != nil {
+				return errors.New("the places must be a whole number")
+			}
+			return nil
+		}),
+		valued("precision", "COLUMN=DURATION", s.precision, func(r *record.Rule, text string) (err error) {
+			if r.Precision, err = time.ParseDuration(text); err != nil {
+				return errors.New("write a duration such as 1ms or 1s")
+			}
+			return nil
+		}),
+		switched("trim", s.trim, func(r *record.Rule) *bool { return &r.Trim }),
+		switched("fold", s.fold, func(r *record.Rule) *bool { return &r.Fold }),
+		switched("mask", s.mask, func(r *record.Rule) *bool { return &r.Mask }),
+	)
+}
+
+// modeFlags hold for all the sources of a snapshot or comparison.
+type modeFlags struct {
+	profile string
+	ordered bool
+}
+
+func (m *modeFlags) define(f *pflag.FlagSet) {
+	f.StringVar(&m.profile, "profile", record.Strict.String(), "the profile's `name`: strict compares exact types and values, logical their meaning")
+	f.BoolVar(&m.ordered, "ordered", false, "the order of rows matters")
+}
+
+func (m *modeFlags) job() (*job.Job, error) {
+	profile, err := record.ParseProfile(m.profile)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return &job.Job{Profile: profile, Ordered: m.ordered}, nil
+}
+
+// env gives sources the environment, and keeps pwhist's own files out of them.
+func (a *app) env(own ...string) job.Env {
+	own = append(own, a.storePath, a.configPath, defaultConfig)
+	return job.Env{Lookup: os.LookupEnv, Stdin: os.Stdin, Ignore: slices.DeleteFunc(own, func(path string) bool { return path == "" })}
+}

@@ -1,0 +1,190 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history"
+)
+
+func (v View) subject() string {
+	if v.Drilled == nil {
+		return ""
+	}
+	switch a := v.Artifact; {
+	case a != nil && a.Level == compare.Record:
+		return Safe(a.Dataset) + " " + keyText(v.keyNames(a), a.Key)
+	case a != nil:
+		return Safe(a.Label)
+	case len(v.Drilled.Record) > 0:
+		return Safe(v.Drilled.Name + " record " + strings.Join(v.Drilled.Record, ","))
+	}
+	return Safe(v.Drilled.Name)
+}
+
+func (v View) headline() string {
+	sides := Safe(v.Before.ID() + " -> " + v.After.ID())
+	if subject := v.subject(); subject != "" {
+		sides = subject + ", " + sides
+	}
+	if slices.ContainsFunc(v.Datasets, func(d history.DatasetChange) bool { return d.Projected != nil && d.Projected.Possible }) {
+		sides += " (projection)"
+	}
+	return sides
+}
+
+func (v View) dataset(label string) *history.DatasetChange {
+	if i := slices.IndexFunc(v.Datasets, func(d history.DatasetChange) bool { return d.Label == label }); i >= 0 {
+		return &v.Datasets[i]
+	}
+	return &history.DatasetChange{}
+}
+
+func (v View) keyNames(r *history.Row) []string { return keyNames(v.dataset(r.Dataset), r) }
+
+func keyNames(d *history.DatasetChange, r *history.Row) []string {
+	side := d.Before
+	if r.Flags.Has(compare.AfterPresent) {
+		side = d.After
+	}
+	if side == nil {
+		return nil
+	}
+	return side.Key
+}
+
+// single reports whether the view is of the inside of one dataset.
+func (v View) single() bool {
+	if len(v.Datasets) != 1 {
+		return false
+	}
+	return v.Live && v.Resolution > compare.Dataset ||
+		v.Drilled != nil && (v.Artifact == nil && len(v.Drilled.Record) > 0 || v.Artifact != nil && v.Artifact.Level != compare.Container)
+}
+
+func (p *Printer) comparisonText(v View) {
+	p.line("%s  %s", p.paint(v.Status, verdictWord(v.Comparison), 0), v.headline())
+	p.explanation(0, Explain(v.Comparison, v.Live))
+	switch {
+	case v.single():
+		p.oneDataset(v, &v.Datasets[0])
+	case v.Availability == compare.Available && len(v.Datasets) > 0:
+		p.datasets(v)
+	case v.Availability == compare.Available && v.Counts.Total() > 0:
+		p.line("Rows: %s", Tally(v.Counts, true))
+	}
+	p.rowsText(v)
+	if v.Gated {
+		p.gate(v.Outcome, v.Findings)
+	}
+}
+
+func (p *Printer) explanation(indent int, x Explanation) {
+	for _, cause := range x.Causes {
+		p.prose(indent, cause)
+	}
+	for _, next := range x.Next {
+		p.Hint("%s", next)
+	}
+}
+
+func (p *Printer) gate(outcome history.Outcome, findings []string) {
+	status := map[history.Outcome]compare.Status{history.Pass: compare.Same, history.Fail: compare.Removed, history.CannotTell: compare.Unknown}
+	p.line("\nGate: %s", p.paint(status[outcome], strings.ReplaceAll(outcome.String(), "_", " "), 0))
+	for _, finding := range findings {
+		p.prose(2, finding)
+	}
+}
+
+func (p *Printer) oneDataset(v View, d *history.DatasetChange) {
+	ofRecord := v.Drilled != nil && (len(v.Drilled.Record) > 0 || v.Artifact != nil && v.Artifact.Level == compare.Record)
+	switch {
+	case v.Availability == compare.Unavailable:
+		if a := v.Artifact; a != nil {
+			p.line("The %s itself is %s.", a.Level, p.status(a.Status, 0))
+		}
+	case d.Mismatch != compare.ReasonNone:
+	case ofRecord:
+		p.line("Values: %s", Tally(v.Counts, true))
+		if a := v.Artifact; a != nil && a.Status == compare.Changed && v.Counts.Changes() == 0 {
+			p.prose(0, "Its rows have the same values in each column, but in other combinations.")
+		}
+	case d.Records != nil:
+		if p.line("Records: %s", Tally(*d.Records, true)); d.Records.Total() == d.Records[compare.Same] && d.Status == compare.Changed {
+			p.prose(0, "The dataset changed, though none of the records retained did.")
+		}
+		p.columns(0, d)
+	default:
+		p.line("Rows: %s", rowCounts(d))
+	}
+	p.explanation(0, ExplainDataset(v.Comparison, d, v.Live))
+}
+
+func (p *Printer) columns(indent int, d *history.DatasetChange) {
+	parts := make([]string, len(d.Columns))
+	for i, c := range d.Columns {
+		parts[i] = fmt.Sprintf("%s (%s)", c.Column, Number(c.Changed))
+	}
+	if len(parts) > 0 {
+		p.prose(indent, "Changed columns: "+list(parts))
+	}
+}
+
+func rowCounts(d *history.DatasetChange) string {
+	switch before, after := d.Before, d.After; {
+	case before != nil && before.State == nil, after != nil && after.State == nil:
+		return "not read"
+	case before == nil || after == nil || before.Rows == after.Rows:
+		return Count(cmp.Or(after, before).Rows, "row")
+	}
+	return Number(d.Before.Rows) + " -> " + Count(d.After.Rows, "row")
+}
+
+func summary(d *history.DatasetChange) string {
+	if d.Records == nil || d.Mismatch != compare.ReasonNone || d.Status == compare.Same || d.Before == nil || d.After == nil || d.After.State == nil {
+		return rowCounts(d)
+	}
+	return Tally(*d.Records, true)
+}
+
+func (p *Printer) datasets(v View) {
+	var (
+		counts          history.Counts
+		listed          []*history.DatasetChange
+		statuses, names int
+	)
+	for i := range v.Datasets {
+		d := &v.Datasets[i]
+		if counts[d.Status]++; v.lists(d) {
+			listed = append(listed, d)
+			statuses, names = max(statuses, len(d.Status.String())), max(names, min(width(Safe(d.Label)), 30))
+		}
+	}
+	p.line("Datasets: %s", Tally(counts, true))
+	slices.SortStableFunc(listed, func(a, b *history.DatasetChange) int { return cmp.Compare(a.Label, b.Label) })
+	for i, d := range listed {
+		if i == 0 {
+			p.line("")
+		}
+		if i == p.Limit && p.Limit > 0 {
+			p.line("\n%s not shown; --limit 0 lists all.", Count(len(listed)-i, "more dataset"))
+			break
+		}
+		p.line("  %s  %s  %s", p.status(d.Status, statuses), pad(Safe(d.Label), names), summary(d))
+		p.columns(4, d)
+		p.explanation(4, ExplainDataset(v.Comparison, d, v.Live))
+	}
+	i := slices.IndexFunc(listed, func(d *history.DatasetChange) bool {
+		return d.Status == compare.Changed && d.Before != nil && d.After != nil
+	})
+	switch {
+	case i < 0 || v.Resolution > compare.Dataset || v.Live || listed[i].Projected != nil:
+	case min(listed[i].Before.Retained, listed[i].After.Retained) < compare.Record:
+		p.Hint("to see which records change, capture with --key COLUMN")
+	default:
+		p.Hint("to see the records: pwhist drill %s %s %s", Shell(listed[i].Label), Shell(v.Before.ID()), Shell(v.After.ID()))
+	}
+}

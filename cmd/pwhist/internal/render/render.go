@@ -1,0 +1,160 @@
+// Package render writes the results of package history for people and for
+// programs. Whatever the format, the text of a cell, a name or a key stays text.
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/pipewhy/pwhist/compare"
+)
+
+// A Format is a form of output.
+type Format string
+
+// Text and JSON suit every command, and the others those that list rows.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	JSONL    Format = "jsonl"
+	CSV      Format = "csv"
+	Markdown Format = "markdown"
+)
+
+// A Printer writes results to one stream, and warnings and hints to another. It
+// keeps the first error in writing results, which Flush returns.
+type Printer struct {
+	Format Format
+	Colour bool
+	// Limit, unless it is zero, is the most rows to list.
+	Limit int
+
+	out   *bufio.Writer
+	aside io.Writer
+	hints []string
+	err   error
+}
+
+// NewPrinter returns a printer of text without colour.
+func NewPrinter(out, aside io.Writer) *Printer {
+	return &Printer{Format: Text, out: bufio.NewWriterSize(out, 64<<10), aside: aside}
+}
+
+// Flush writes what is buffered, and then the hints.
+func (p *Printer) Flush() error {
+	p.fail(p.out.Flush())
+	for _, hint := range p.hints {
+		p.say("hint: ", hint)
+	}
+	p.hints = nil
+	return p.err
+}
+
+func (p *Printer) fail(err error) { p.err = cmp.Or(p.err, err) }
+
+func (p *Printer) write(b []byte) {
+	if p.err == nil {
+		_, p.err = p.out.Write(b)
+	}
+}
+
+// line writes a line whose parts are safe already.
+func (p *Printer) line(format string, args ...any) {
+	p.write(append([]byte(strings.TrimRight(fmt.Sprintf(format, args...), " ")), '\n'))
+}
+
+// prose writes text of any origin, wrapped and indented.
+func (p *Printer) prose(indent int, text string) {
+	margin := strings.Repeat(" ", indent)
+	p.line("%s", wrap(margin, margin+"  ", Safe(text)))
+}
+
+// Hint suggests what to do next, after the results.
+func (p *Printer) Hint(format string, args ...any) {
+	if hint := fmt.Sprintf(format, args...); !slices.Contains(p.hints, hint) && len(p.hints) < 4 {
+		p.hints = append(p.hints, hint)
+	}
+}
+
+// Note tells of something that was detected, skipped or waited for.
+func (p *Printer) Note(text string) { p.say("note: ", text) }
+
+// Error tells why a command gave no answer.
+func (p *Printer) Error(text string) { p.say("pwhist: ", text) }
+
+// say keeps each line of text whole, so that logs can be searched.
+func (p *Printer) say(prefix, text string) {
+	p.fail(p.out.Flush())
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Safe(line)
+	}
+	_, _ = fmt.Fprintln(p.aside, prefix+strings.Join(lines, "\n")) // there is nowhere left to report it
+}
+
+const lineWidth = 80
+
+func wrap(first, rest, text string) string {
+	var b strings.Builder
+	b.WriteString(first)
+	used, fresh := width(first), true
+	for word := range strings.SplitSeq(text, " ") {
+		if !fresh && used+1+width(word) > lineWidth {
+			b.WriteString("\n" + rest)
+			used = width(rest)
+		} else if !fresh {
+			b.WriteByte(' ')
+			used++
+		}
+		b.WriteString(word)
+		used, fresh = used+width(word), false
+	}
+	return b.String()
+}
+
+func width(s string) int { return uniseg.StringWidth(s) }
+
+func pad(s string, to int) string { return s + strings.Repeat(" ", max(to-width(s), 0)) }
+
+var colours = map[compare.Status]string{
+	compare.Same: "32", compare.Changed: "33", compare.Added: "36", compare.Removed: "31",
+	compare.Unknown: "35", compare.Incomparable: "35",
+}
+
+// paint colours a word as a status, and pads it.
+func (p *Printer) paint(s compare.Status, word string, to int) string {
+	if !p.Colour {
+		return pad(word, to)
+	}
+	return "\x1b[1;" + colours[s] + "m" + word + "\x1b[0m" + pad("", to-width(word))
+}
+
+func (p *Printer) status(s compare.Status, to int) string { return p.paint(s, s.String(), to) }
+
+// table writes safe cells in aligned columns. Those listed in right hold numbers.
+func (p *Printer) table(indent int, rows [][]string, right ...int) {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], width(cell))
+		}
+	}
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			if cells[i] = pad(cell, widths[i]); slices.Contains(right, i) {
+				cells[i] = pad("", widths[i]-width(cell)) + cell
+			}
+		}
+		p.line("%s%s", pad("", indent), strings.Join(cells, "  "))
+	}
+}

@@ -1,0 +1,137 @@
+package render
+
+import (
+	"encoding/csv"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history"
+)
+
+func (p *Printer) rowsCSV(c *history.Comparison) {
+	w := csv.NewWriter(p.out)
+	p.fail(w.Write([]string{
+		"status", "reason", "level", "dataset", "key", "column",
+		"before_value", "after_value", "before_type", "after_type", "artifact_id",
+	}))
+	var trimmed bool
+	for r := range p.limited(c, &trimmed) {
+		dataset, column := r.Dataset, ""
+		switch r.Level {
+		case compare.Container:
+			dataset = r.Label
+		case compare.Value:
+			column = r.Label
+		}
+		before, beforeType := flatten(r.Before.Values)
+		after, afterType := flatten(r.After.Values)
+		p.fail(w.Write([]string{
+			r.Status.String(), r.Reason.String(), r.Level.String(), inert(dataset), inert(r.Key.String()), inert(column),
+			inert(before), inert(after), beforeType, afterType, strconv.FormatUint(r.ArtifactID, 10),
+		}))
+	}
+	w.Flush()
+	p.fail(w.Error())
+}
+
+// flatten gives the values of several rows as a JSON list.
+func flatten(values []record.Value) (text, kind string) {
+	switch len(values) {
+	case 0:
+		return "", ""
+	case 1:
+		return values[0].String(), values[0].Tag.String()
+	}
+	return string(appendValues(nil, values, appendValue)), "list"
+}
+
+var (
+	signedNumber = regexp.MustCompile(`^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	// A spreadsheet that splits lines at semicolons starts a cell after each.
+	innerFormula = regexp.MustCompile(`([;\t\n] *"*)([-+=@])`)
+)
+
+// inert keeps a spreadsheet from running text as a formula, and a terminal from
+// obeying it.
+func inert(text string) string {
+	text = spellOut(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+	if strings.ContainsAny(text, ";\t\n") {
+		text = innerFormula.ReplaceAllString(text, "$1'$2")
+	}
+	start := strings.TrimLeftFunc(text, unicode.IsSpace)
+	if strings.IndexAny(start, "=+-@＝＋－＠") == 0 && !signedNumber.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// markdown makes safe text literal in Markdown, in a table or out of one.
+func markdown(text string) string {
+	var b strings.Builder
+	for i, r := range text {
+		switch {
+		case r == '>' && strings.HasSuffix(text[:i], " -"): // the arrow is harmless, and better left legible
+		case strings.ContainsRune(`<>&|\`, r):
+			b.WriteString("&#" + strconv.Itoa(int(r)) + ";")
+			continue
+		case strings.ContainsRune("`*_[]~#!$@^", r), r == ':' && strings.HasPrefix(text[i:], "://"):
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+func (p *Printer) markdownRow(cells ...string) {
+	p.line("| %s |", strings.Join(each(cells, markdown), " | "))
+}
+
+func (p *Printer) markdownTable(headings ...string) {
+	p.line("")
+	p.markdownRow(headings...)
+	p.line("|%s", strings.Repeat(" --- |", len(headings)))
+}
+
+func (p *Printer) comparisonMarkdown(v View) {
+	p.line("**%s**: %s", verdictWord(v.Comparison), markdown(v.headline()))
+	if v.Gated {
+		p.line("\nGate: **%s**", strings.ReplaceAll(v.Outcome.String(), "_", " "))
+	}
+	for i, cause := range append(allCauses(v), v.Findings...) {
+		if i == 0 {
+			p.line("")
+		}
+		// The marker keeps the text from starting a list or heading of its own.
+		p.line("- Note: %s", markdown(Safe(strings.TrimPrefix(cause, "- "))))
+	}
+	if v.Availability == compare.Unavailable {
+		return
+	}
+	started := false
+	for i := range v.Datasets {
+		if d := &v.Datasets[i]; v.lists(d) {
+			if !started {
+				p.markdownTable("Status", "Dataset", "Summary")
+			}
+			started = true
+			p.markdownRow(d.Status.String(), Safe(d.Label), summary(d))
+		}
+	}
+	started = false
+	trimmed := p.items(v, func(items []item) {
+		if !started {
+			p.markdownTable("Status", "Dataset", "Key", "Details")
+		}
+		started = true
+		for _, it := range items {
+			p.markdownRow(it.status.String(), Safe(it.dataset), it.name, strings.Join(it.details, "; "))
+		}
+	})
+	if trimmed {
+		p.line("\nNot all rows are shown.")
+	}
+}
