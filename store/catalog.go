@@ -28,10 +28,10 @@ type Entry struct {
 }
 
 func (e *Entry) tally() tally {
-	return tallyOf(e.ID, binary.BigEndian.AppendUint64([]byte{byte(e.Thinned), flag(e.Pinned)}, e.Sequence))
+	return tallyOf(e.ID, binary.BigEndian.AppendUint64([]byte{byte(e.Thinned), bit(e.Pinned)}, e.Sequence))
 }
 
-func flag(set bool) byte {
+func bit(set bool) byte {
 	if set {
 		return 1
 	}

@@ -2,8 +2,11 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/fnv"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 // bbolt trusts its pages. A cycle among them overflows the stack, which Go cannot
@@ -146,8 +149,9 @@ func (w *pageWalk) loadTable(p *page) (err error) {
 
 func damagedPage(id uint64) error { return corrupt("page %d is damaged", id) }
 
-// tree checks the pages from id down. A parent knows its child by its first key.
-func (w *pageWalk) tree(id uint64, firstKey []byte, depth int) (leaf bool, err error) {
+// tree checks the pages from id down. Their keys start with first and stay below
+// limit, where those are not nil.
+func (w *pageWalk) tree(id uint64, first, limit []byte, depth int) (leaf bool, err error) {
 	if err := w.claim(id); err != nil {
 		return false, err
 	}
@@ -161,7 +165,7 @@ func (w *pageWalk) tree(id uint64, firstKey []byte, depth int) (leaf bool, err e
 		return false, damagedPage(id)
 	}
 	if err = w.loadTable(p); err == nil && w.rigour >= forWriting {
-		err = w.packing(p, firstKey)
+		err = cmp.Or(w.packing(p), w.order(p, first, limit))
 	}
 	leaves := false
 	for i := 0; i < int(p.count) && err == nil; i++ {
@@ -172,39 +176,56 @@ func (w *pageWalk) tree(id uint64, firstKey []byte, depth int) (leaf bool, err e
 			}
 		case leaves && w.rigour < throughout && len(w.seen) > exactPages:
 			err = w.claim(e.child)
+		case w.rigour == forReading:
+			leaves, err = w.tree(e.child, nil, nil, depth+1)
 		default:
-			var key []byte
-			if w.rigour >= forWriting {
-				key, err = w.read(p, e.key, e.keySize)
-			}
-			if err == nil {
-				leaves, err = w.tree(e.child, key, depth+1)
-			}
+			leaves, err = w.tree(e.child, w.key(p, i, nil), w.key(p, i+1, limit), depth+1)
 		}
 	}
 	return p.flags == leafPage, err
 }
 
+// key returns the ith key of p, or else the given one.
+func (w *pageWalk) key(p *page, i int, otherwise []byte) []byte {
+	if i < int(p.count) && p.element(i).keySize <= bolt.MaxKeySize {
+		if key, err := w.read(p, p.element(i).key, p.element(i).keySize); err == nil {
+			return key
+		}
+	}
+	return otherwise
+}
+
 // packing checks that keys and values follow each other without a gap and fill
 // the pages that p claims, as bbolt writes them.
-func (w *pageWalk) packing(p *page, firstKey []byte) error {
+func (w *pageWalk) packing(p *page) error {
 	at := p.tableEnd()
 	for i := range int(p.count) {
 		e := p.element(i)
-		if e.key != at || e.keySize == 0 || e.flags > bucketFlag {
+		if e.key != at || e.flags > bucketFlag {
 			return damagedPage(p.id)
 		}
 		at += e.keySize + e.valueSize
 	}
-	if (at+w.size-1)/w.size != p.pages || p.id+p.pages > w.end || p.count == 0 && firstKey != nil {
+	if (at+w.size-1)/w.size != p.pages || p.id+p.pages > w.end {
 		return damagedPage(p.id)
 	}
-	if firstKey != nil {
-		if key, err := w.read(p, p.element(0).key, p.element(0).keySize); err != nil || !bytes.Equal(key, firstKey) {
-			return corrupt("page %d is not the one that its parent names", p.id)
-		}
-	}
 	return w.claimOverflow(p)
+}
+
+// order checks p's keys. Among disordered ones, adding one can hide others.
+func (w *pageWalk) order(p *page, first, limit []byte) error {
+	var last []byte
+	for i := range int(p.count) {
+		key := w.key(p, i, nil)
+		if bytes.Compare(last, key) >= 0 {
+			return damagedPage(p.id)
+		}
+		last = key
+	}
+	if first != nil && !bytes.Equal(w.key(p, 0, nil), first) || limit != nil && bytes.Compare(last, limit) >= 0 {
+		return corrupt("page %d is not the one that its parent names", p.id)
+	}
+	return nil
 }
 
 func (w *pageWalk) claimOverflow(p *page) (err error) {
@@ -230,7 +251,7 @@ func (w *pageWalk) bucketRoot(p *page, e element) (uint64, error) {
 func (w *pageWalk) bucketAt(p *page, e element, depth int) error {
 	root, err := w.bucketRoot(p, e)
 	if root != 0 {
-		_, err = w.tree(root, nil, depth+1)
+		_, err = w.tree(root, nil, nil, depth+1)
 	}
 	return err
 }
@@ -310,7 +331,7 @@ func (t txn) checkFreePages() error {
 // checkPages checks that every page is in one tree or free, and not both.
 func (t txn) checkPages() error {
 	w := t.walk(throughout)
-	if _, err := w.tree(t.rootPage(), nil, 0); err != nil {
+	if _, err := w.tree(t.rootPage(), nil, nil, 0); err != nil {
 		return err
 	}
 	if err := w.freelist(); err != nil {

@@ -196,8 +196,10 @@ func tryOpen(ctx context.Context, opts Options, readOnly bool) (*Store, error) {
 		Timeout: time.Nanosecond, ReadOnly: readOnly, NoStatistics: true,
 		FreelistType: bolt.FreelistMapType, OpenFile: s.openFile,
 	}
-	if !readOnly && runtime.GOOS != "windows" {
-		options.InitialMmapSize = 1 << 30 // so that growing seldom waits for readers
+	if runtime.GOOS != "windows" {
+		// Growing then seldom waits for readers, and a damaged offset faults rather
+		// than reach other memory, so that all who meet it agree on what is lost.
+		options.InitialMmapSize = 1 << 30
 	}
 	err := s.contain(true, func() (err error) {
 		s.db, err = bolt.Open(opts.Path, 0o600, options)

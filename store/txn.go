@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -159,7 +160,7 @@ func (t txn) guard(b *bolt.Bucket, p place, r rigour) error {
 	}
 	var err error
 	if root := uint64(b.Root()); root != 0 {
-		_, err = t.walk(r).tree(root, nil, 0)
+		_, err = t.walk(r).tree(root, nil, nil, 0)
 	} else if r >= forWriting {
 		err = t.s.contain(false, func() error { return t.guardInline(b, p) })
 	}
@@ -171,11 +172,13 @@ func (t txn) guard(b *bolt.Bucket, p place, r rigour) error {
 
 // guardInline checks a bucket that is small enough to lie inside its parent's page.
 func (t txn) guardInline(b *bolt.Bucket, p place) error {
+	var last []byte
 	room := t.s.pageSize
 	return b.ForEach(func(key, sealed []byte) error {
-		if room -= elementSize + len(key) + len(sealed); room < 0 || len(key) == 0 || sealed == nil {
+		if room -= elementSize + len(key) + len(sealed); room < 0 || bytes.Compare(last, key) >= 0 || sealed == nil {
 			return corrupt("%s is damaged", p)
 		}
+		last = key
 		return nil
 	})
 }
