@@ -87,7 +87,7 @@ in temporal.toml.`,
 	root.SetErr(stderr)
 	if err := root.ExecuteContext(ctx); err != nil {
 		for line := range strings.SplitSeq("pwhist-worker: "+err.Error(), "\n") {
-			_, _ = fmt.Fprintln(stderr, printable(line)) // there is nowhere else to say it
+			_, _ = fmt.Fprintln(stderr, printable(strings.TrimLeft(line, "\t"))) // there is nowhere else to say it
 		}
 		return exitError
 	}

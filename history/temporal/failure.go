@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,11 @@ func final(kind Kind, message string) error {
 }
 
 // A private error arose from reading data, and may quote a key or a header.
-type private struct{ error }
+type private struct {
+	error
+	// lead is what may be said of it, if more is known than its kind.
+	lead string
+}
 
 func (p private) Unwrap() error { return p.error }
 
@@ -72,8 +77,8 @@ func (w *Worker) report(ctx context.Context, err error) error {
 	mistaken = mistaken || isAny(err, history.ErrInvalid, history.ErrNotFound, history.ErrExists, history.ErrNotStore, history.ErrFormat)
 
 	message := fmt.Sprintf("worker %s: %v", w.name(), err)
-	if _, ok := errors.AsType[private](err); ok && !isAny(err, history.ErrLocked, history.ErrExists) {
-		message = fmt.Sprintf("%s; the log of worker %s has the cause", summary(err), w.name())
+	if p, ok := errors.AsType[private](err); ok && !isAny(err, history.ErrLocked, history.ErrExists) {
+		message = fmt.Sprintf("%s; the log of worker %s has the cause", cmp.Or(p.lead, summary(err)), w.name())
 	}
 	switch {
 	case errors.Is(err, errSnapshotLost):

@@ -30,7 +30,7 @@ func (w *Worker) hold(ctx context.Context, task holdTask) (none, error) {
 	}
 	id, release, err := postgres.ExportSnapshot(ctx, urls[task.Source])
 	if err != nil {
-		return none{}, private{err}
+		return none{}, private{err, "PostgreSQL did not export a snapshot"}
 	}
 	defer func() { _ = release() }() // the transaction wrote nothing
 	run := activity.GetInfo(ctx).WorkflowExecution

@@ -131,7 +131,7 @@ func (w *Worker) read(ctx context.Context, task readTask) (result readResult, er
 			err = &history.IncompleteError{Failures: summary.Failures}
 		}
 		if err != nil {
-			return private{err}
+			return private{error: err}
 		}
 		result = readResult{summary.Rows, summary.Bytes, len(summary.Failures)}
 		return nil
@@ -161,7 +161,7 @@ func (w *Worker) commit(ctx context.Context, task commitTask) (*Verdict, error) 
 	defer func() { _ = closeAll() }() // they were only read
 	stored, err := w.Store.Commit(ctx, files, history.CommitOptions{})
 	if err != nil {
-		return nil, private{err}
+		return nil, private{error: err}
 	}
 	return w.judge(ctx, &task.Input, stored)
 }
@@ -169,7 +169,7 @@ func (w *Worker) commit(ctx context.Context, task commitTask) (*Verdict, error) 
 func (w *Worker) judge(ctx context.Context, in *Input, stored *history.Captured) (*Verdict, error) {
 	checked, err := w.Store.Judge(ctx, stored, in.checkOptions())
 	if err != nil {
-		return nil, err
+		return nil, private{err, "snapshot " + stored.ID() + " is stored, but cannot be compared"}
 	}
 	return verdictOf(checked), checked.Close()
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/job"
 	"github.com/pipewhy/pwhist/history/temporal"
 )
 
@@ -205,10 +206,10 @@ jobs:
 	if f.logged(`"reading part"`) != reads {
 		t.Error("parts were read for a request that was wrong from the start")
 	}
-	f.audit(7)
+	f.audit(6)
 }
 
-func TestInterruptCancelsAndCleansUp(t *testing.T) {
+func TestInterruptAndTimeoutCleanUp(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, lakeJob)
 	f.fillLake(0)
@@ -225,7 +226,17 @@ func TestInterruptCancelsAndCleansUp(t *testing.T) {
 		t.Errorf("exit code %d, and the workflow is %v", run.exit(), f.finished(1)[0].GetStatus())
 	}
 	f.lacks("never")
-	f.audit(1)
+
+	// On a schedule nobody waits, so the workflow keeps its own time.
+	file, err := job.Load(filepath.Join(f.dir, "pwhist.yaml"))
+	must(t, err)
+	late, err := temporal.Start(t.Context(), f.client, f.queue, temporal.Input{Job: file.Jobs[0], ID: "late", PartsAt: f.partsAt(), Timeout: 2 * time.Second})
+	must(t, err)
+	if err := late.Get(t.Context(), nil); temporal.KindOf(err) != temporal.KindFailed || !strings.Contains(err.Error(), "not done in 2s") {
+		t.Errorf("got %v", err)
+	}
+	f.lacks("late")
+	f.audit(2)
 }
 
 func TestScheduleFires(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/tests/servers"
 )
 
 const (
@@ -106,4 +107,17 @@ func TestPostgresPartsShareOneMoment(t *testing.T) {
 	f.sawOneMoment("busy", "lost")
 	eventually(t, "the snapshot is released", func() bool { return count(t, url, "SELECT pid"+holders) == 0 })
 	f.audit(3)
+}
+
+func TestPostgresThatExportsNoSnapshotIsReadInOnePart(t *testing.T) {
+	t.Parallel()
+	url := postgresServer.Get(t).Database(t, shop+`;
+		REVOKE EXECUTE ON FUNCTION pg_export_snapshot() FROM PUBLIC;
+		DROP ROLE IF EXISTS reader;
+		CREATE ROLE reader LOGIN PASSWORD '`+servers.Password+`' IN ROLE pg_read_all_data`)
+	f := newFleet(t, shopJob, "SHOP_URL="+strings.Replace(url, "admin:", "reader:", 1))
+	if v := f.verdict(f.begin("--allow-first", "--attempts", "1"), 0); v.Parts != 1 || v.Rows != 600 {
+		t.Errorf("got %+v", v)
+	}
+	f.audit(1)
 }
