@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/store/run"
@@ -225,9 +228,12 @@ func sameIdentity(t *testing.T, before, after reading) {
 	if before.Generation != after.Generation {
 		return
 	}
-	taken := slices.Collect(maps.Values(before.Numbers))
+	taken := map[uint64]bool{}
+	for _, number := range before.Numbers {
+		taken[number] = true
+	}
 	for key, number := range after.Numbers {
-		if old, ok := before.Numbers[key]; ok && old != number || !ok && slices.Contains(taken, number) {
+		if old, ok := before.Numbers[key]; ok && old != number || !ok && taken[number] {
 			t.Fatalf("key %s has number %d, and had %d", key, number, old)
 		}
 	}
@@ -337,4 +343,32 @@ func TestDamagedMetaPage(t *testing.T) {
 	}
 	check(t, os.WriteFile(at.Path, file, 0o600))
 	wantError(t, at.capture("new"), ErrCorrupt)
+}
+
+// FuzzPages overwrites some bytes of a store, and checks its pages.
+func FuzzPages(f *testing.F) {
+	start := newSite(f)
+	for n := range 12 {
+		check(f, start.capture(fmt.Sprint("d", n), orders(day(n))))
+	}
+	file, at := start.bytes(), newSite(f)
+	for offset := 0; offset < len(file); offset += os.Getpagesize() {
+		f.Add(uint32(offset+8), []byte{branchPage, 0, 0xFF, 0xFF})
+		f.Add(uint32(offset+12), []byte{0xFF, 0xFF, 0xFF, 0xFF})
+	}
+	f.Fuzz(func(t *testing.T, offset uint32, patch []byte) {
+		damaged := bytes.Clone(file)
+		copy(damaged[int(offset%uint32(len(file))):], patch)
+		check(t, os.WriteFile(at.Path, damaged, 0o600))
+		err := at.use(Read, func(s *Store, _ *run.Scratch) error {
+			// Not in a view, which would pass a panic off as damage.
+			return s.db.View(func(tx *bolt.Tx) error {
+				_, err := txn{s, tx}.walk(forReading).tree(txn{s, tx}.rootPage(), nil, nil, 0)
+				return errors.Join(err, txn{s, tx}.checkPages(), txn{s, tx}.checkFreePages())
+			})
+		})
+		if err != nil && !isDamage(err) {
+			t.Fatal(err)
+		}
+	})
 }

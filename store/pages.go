@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"hash/fnv"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -36,8 +35,12 @@ var native = binary.NativeEndian
 type rigour uint8
 
 const (
+	// unusable marks a bucket that must not be opened.
+	unusable rigour = iota
 	// forReading finds what bbolt would not return from.
-	forReading rigour = iota + 1
+	forReading
+	// forOpening also finds the buckets within that are unusable.
+	forOpening
 	// forWriting also finds what it would copy, free or link wrongly.
 	forWriting
 	// throughout is forWriting without a limit, and for the buckets within too.
@@ -76,6 +79,8 @@ type pageWalk struct {
 	rigour    rigour
 	size, end uint64
 	seen      map[uint64]bool
+	// unusable names the buckets that bbolt would read past the end of.
+	unusable []string
 	// buffers has one for each level of the walk.
 	buffers [maxDepth + 1][]byte
 }
@@ -159,10 +164,12 @@ func (w *pageWalk) tree(id uint64, first, limit []byte, depth int) (leaf bool, e
 	switch {
 	case err != nil:
 		return false, err
-	case w.rigour == forReading && (p == nil || p.flags == leafPage):
-		return p != nil, nil // only a read that needs this page can fail
+	case p == nil && w.rigour < forWriting:
+		return false, nil // only a read that needs this page can fail
 	case p == nil:
 		return false, damagedPage(id)
+	case p.flags == leafPage && w.rigour == forReading:
+		return true, nil
 	}
 	if err = w.loadTable(p); err == nil && w.rigour >= forWriting {
 		err = cmp.Or(w.packing(p), w.order(p, first, limit))
@@ -171,12 +178,10 @@ func (w *pageWalk) tree(id uint64, first, limit []byte, depth int) (leaf bool, e
 	for i := 0; i < int(p.count) && err == nil; i++ {
 		switch e := p.element(i); {
 		case p.flags == leafPage:
-			if w.rigour == throughout {
-				err = w.bucketAt(p, e, depth)
-			}
+			err = w.bucketAt(p, i, depth)
 		case leaves && w.rigour < throughout && len(w.seen) > exactPages:
 			err = w.claim(e.child)
-		case w.rigour == forReading:
+		case w.rigour < forWriting:
 			leaves, err = w.tree(e.child, nil, nil, depth+1)
 		default:
 			leaves, err = w.tree(e.child, w.key(p, i, nil), w.key(p, i+1, limit), depth+1)
@@ -195,18 +200,23 @@ func (w *pageWalk) key(p *page, i int, otherwise []byte) []byte {
 	return otherwise
 }
 
-// packing checks that keys and values follow each other without a gap and fill
-// the pages that p claims, as bbolt writes them.
-func (w *pageWalk) packing(p *page) error {
-	at := p.tableEnd()
+// packedEnd returns where p's keys and values end, if they follow each other
+// without a gap, as bbolt writes them.
+func (p *page) packedEnd() (at uint64, ok bool) {
+	at = p.tableEnd()
 	for i := range int(p.count) {
 		e := p.element(i)
 		if e.key != at || e.flags > bucketFlag {
-			return damagedPage(p.id)
+			return 0, false
 		}
 		at += e.keySize + e.valueSize
 	}
-	if (at+w.size-1)/w.size != p.pages || p.id+p.pages > w.end {
+	return at, true
+}
+
+// packing checks that p's keys and values fill the pages that it claims.
+func (w *pageWalk) packing(p *page) error {
+	if end, ok := p.packedEnd(); !ok || (end+w.size-1)/w.size != p.pages || p.id+p.pages > w.end {
 		return damagedPage(p.id)
 	}
 	return w.claimOverflow(p)
@@ -248,84 +258,42 @@ func (w *pageWalk) bucketRoot(p *page, e element) (uint64, error) {
 	return native.Uint64(header), nil
 }
 
-func (w *pageWalk) bucketAt(p *page, e element, depth int) error {
-	root, err := w.bucketRoot(p, e)
-	if root != 0 {
-		_, err = w.tree(root, nil, nil, depth+1)
+// bucketAt checks the ith element of a leaf, if it is a bucket.
+func (w *pageWalk) bucketAt(p *page, i, depth int) error {
+	e := p.element(i)
+	if e.flags&bucketFlag == 0 {
+		return nil
 	}
-	return err
-}
-
-// meta reads one of the two meta pages, and returns its freelist page and commit.
-func (w *pageWalk) meta(n uint64) (freelist, txid uint64, ok bool) {
-	b, err := w.readInto(make([]byte, 64), n, pageHeaderSize)
-	if err != nil {
-		return 0, 0, false
-	}
-	sum := fnv.New64a()
-	sum.Write(b[:56])
-	return native.Uint64(b[32:]), native.Uint64(b[48:]), sum.Sum64() == native.Uint64(b[56:])
-}
-
-// freelist claims the pages that the next write may overwrite.
-func (w *pageWalk) freelist() error {
-	id, txid, ok := w.meta(0)
-	if !ok || txid != uint64(w.tx.ID()) {
-		id, _, _ = w.meta(1)
-	}
-	damaged := corrupt("the list of free pages is damaged")
-	if w.claim(id) != nil {
-		return damaged
-	}
-	p, _ := w.load(id, 0)
-	if p == nil || p.flags != freelistPage {
-		return damaged
-	}
-	count, offset := uint64(p.count), uint64(pageHeaderSize)
-	if count == 0xFFFF {
-		count, offset = min(native.Uint64(p.start[offset:]), w.end), offset+8
-	}
-	ids, err := w.read(p, offset, 8*count)
-	for ; len(ids) > 0 && err == nil; ids = ids[8:] {
-		err = w.claim(native.Uint64(ids))
-	}
-	if err != nil || w.claimOverflow(p) != nil {
-		return damaged
-	}
-	return nil
-}
-
-// checkFreelist checks that bbolt can load the list of free pages.
-func (t txn) checkFreelist() error { return t.walk(throughout).freelist() }
-
-// checkFreePages checks that no page on that list is in use, as far as exactPages
-// reads can tell. Other damage is for those who need the pages that it is in.
-func (t txn) checkFreePages() error {
-	w := t.walk(throughout)
-	if err := w.freelist(); err != nil {
+	value, _ := w.read(p, e.key+e.keySize, min(e.valueSize, w.size))
+	switch usable := usableBucket(value); {
+	case w.rigour < throughout:
+		if !usable {
+			w.unusable = append(w.unusable, string(w.key(p, i, nil)))
+		}
+	case !usable:
+		return damagedPage(p.id)
+	case native.Uint64(value) != 0:
+		_, err := w.tree(native.Uint64(value), nil, nil, depth+1)
 		return err
 	}
-	for queue, reads := []uint64{t.rootPage()}, 0; len(queue) > 0 && reads < exactPages; queue, reads = queue[1:], reads+1 {
-		p, _ := w.load(queue[0], 0)
-		if p == nil || p.id >= w.end || w.loadTable(p) != nil {
-			continue
-		}
-		for i := range p.pages {
-			if w.seen[p.id+i] {
-				return corrupt("page %d is both free and in use", p.id+i)
-			}
-		}
-		for i := 0; i < int(p.count) && reads+len(queue) <= exactPages; i++ {
-			e := p.element(i)
-			if p.flags == leafPage {
-				e.child, _ = w.bucketRoot(p, e)
-			}
-			if e.child != 0 {
-				queue = append(queue, e.child)
-			}
-		}
-	}
 	return nil
+}
+
+// usableBucket reports whether value names a first page, or is a whole one.
+func usableBucket(value []byte) bool {
+	if len(value) < bucketHeaderSize+pageHeaderSize {
+		return len(value) >= bucketHeaderSize && native.Uint64(value) != 0
+	}
+	b := value[bucketHeaderSize:]
+	p := page{flags: native.Uint16(b[8:]), count: native.Uint16(b[10:]), start: b}
+	if native.Uint64(value) != 0 {
+		return true
+	}
+	if p.flags != leafPage || p.tableEnd() > uint64(len(b)) {
+		return false
+	}
+	end, ok := p.packedEnd()
+	return ok && end <= uint64(len(b))
 }
 
 // checkPages checks that every page is in one tree or free, and not both.

@@ -160,7 +160,11 @@ func (t txn) guard(b *bolt.Bucket, p place, r rigour) error {
 	}
 	var err error
 	if root := uint64(b.Root()); root != 0 {
-		_, err = t.walk(r).tree(root, nil, nil, 0)
+		w := t.walk(r)
+		_, err = w.tree(root, nil, nil, 0)
+		for _, name := range w.unusable {
+			t.s.guarded.Store(p.in(name), unusable)
+		}
 	} else if r >= forWriting {
 		err = t.s.contain(false, func() error { return t.guardInline(b, p) })
 	}
@@ -186,13 +190,20 @@ func (t txn) guardInline(b *bolt.Bucket, p place) error {
 func (t txn) descend(p place, r rigour, create bool) (*bolt.Bucket, error) {
 	b := t.tx.Cursor().Bucket()
 	for at := 0; ; {
-		if err := t.guard(b, p[:at], r); err != nil {
+		need := r
+		if at < len(p) {
+			need = max(r, forOpening)
+		}
+		if err := t.guard(b, p[:at], need); err != nil {
 			return nil, err
 		}
 		if at == len(p) {
 			return b, nil
 		}
 		name := []byte(p[at : at+strings.IndexByte(string(p[at:]), 0)])
+		if done, _ := t.s.guarded.Load(p[:at+len(name)+1]); done == unusable {
+			return nil, corrupt("%s is damaged", p[:at+len(name)+1])
+		}
 		child := b.Bucket(name)
 		if child == nil && create {
 			var err error

@@ -1,0 +1,167 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func drawScratch(t *rapid.T, dir string) *Scratch {
+	s := NewScratch(context.Background(), dir, rapid.SampledFrom([]int{0, 30_000, 500_000, 1 << 30}).Draw(t, "memory"))
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+// folded is what a sorter should make of entries.
+func folded(l Layout, entries []Entry) []Entry {
+	byKey := map[string]Entry{}
+	for _, e := range entries {
+		all, seen := byKey[string(e.Key)]
+		if !seen {
+			e.Cells = bytes.Clone(e.Cells)
+			byKey[string(e.Key)] = e
+			continue
+		}
+		all.Count, all.Position = all.Count+e.Count, min(all.Position, e.Position)
+		all.Sum.Add(&e.Sum)
+		if l.Cells == CellDigests {
+			var cells []byte
+			for i := range l.Width {
+				sum := SumAt(all.Cells, i)
+				sum.Add(new(SumAt(e.Cells, i)))
+				cells = AppendSum(cells, &sum)
+			}
+			all.Cells = cells
+		} else {
+			all.Cells = append(all.Cells, e.Cells...)
+		}
+		byKey[string(e.Key)] = all
+	}
+	return sorted(byKey)
+}
+
+func drawInput(t *rapid.T, m *maker) []Entry {
+	entries := make([]Entry, drawSize(t))
+	for i := range entries {
+		entries[i] = m.entry(1)
+	}
+	switch rapid.SampledFrom([]string{"shuffled", "in order", "in order with repeats", "in order at first"}).Draw(t, "order") {
+	case "in order":
+		return folded(m.layout, entries)
+	case "in order with repeats":
+		slices.SortStableFunc(entries, func(a, b Entry) int { return bytes.Compare(a.Key, b.Key) })
+	case "in order at first":
+		cut := len(entries) * 9 / 10
+		return append(folded(m.layout, entries[:cut]), entries[cut:]...)
+	}
+	return entries
+}
+
+func TestSortersShareScratch(t *testing.T) {
+	t.Parallel()
+	dir, spilled, narrowed := t.TempDir(), 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		scratch, batch := drawScratch(t, dir), rapid.SampledFrom([]int{150, 1000, 5000}).Draw(t, "batch")
+		var (
+			sorters []*Sorter
+			inputs  [][]Entry
+		)
+		for range rapid.IntRange(1, 3).Draw(t, "sorters") {
+			m := drawMaker(t)
+			sorters, inputs = append(sorters, scratch.NewSorter(m.layout)), append(inputs, drawInput(t, m))
+		}
+		for start := 0; start < 9000; start += batch {
+			for i, s := range sorters {
+				for j := start; j < min(start+batch, len(inputs[i])); j++ {
+					check(t, s.Append(&inputs[i][j]))
+				}
+				if check(t, s.Flush()); scratch.used > scratch.limit {
+					t.Fatalf("%d bytes are in use", scratch.used)
+				}
+			}
+		}
+		for i, s := range sorters {
+			runs, want := len(s.runs), folded(s.Layout(), inputs[i])
+			for range 2 {
+				stream, err := s.Stream()
+				check(t, err)
+				wantWalk(t, Walk(stream), want)
+			}
+			spilled, narrowed = spilled+runs, narrowed+runs-len(s.runs)
+			s.Release()
+		}
+		if scratch.used != 0 {
+			t.Fatalf("%d bytes were not given back", scratch.used)
+		}
+	})
+	if left, err := os.ReadDir(dir); spilled == 0 || narrowed == 0 || len(left) > 0 || err != nil {
+		t.Fatalf("%d spills, %d narrowed, %d files left, %v", spilled, narrowed, len(left), err)
+	}
+}
+
+func TestSorterMergesRuns(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		m := drawMaker(t)
+		m.regular = true
+		s := drawScratch(t, dir).NewSorter(m.layout)
+		var all []Entry
+		for range rapid.IntRange(0, 7).Draw(t, "runs") {
+			entries := m.distinct(m.IntN(200))
+			all = append(all, entries...)
+			s.AddRun(&write(t, m.layout, Compressed, entries).Run)
+		}
+		stream, err := s.Stream()
+		check(t, err)
+		wantWalk(t, Walk(stream), folded(m.layout, all))
+	})
+}
+
+func TestEmptyKeyRepeats(t *testing.T) {
+	s := NewScratch(t.Context(), "", 1<<20).NewSorter(Layout{})
+	check(t, errors.Join(s.Append(&Entry{Count: 1}), s.Append(&Entry{Count: 1})))
+	stream, err := s.Stream()
+	check(t, err)
+	wantWalk(t, Walk(stream), []Entry{{Count: 2}})
+}
+
+func TestSorterErrors(t *testing.T) {
+	t.Parallel()
+	drain := func(scratch *Scratch, n, size int, between func()) error {
+		defer func() { check(t, scratch.Close()) }()
+		s, e := scratch.NewSorter(Layout{Cells: Payload}), Entry{Key: []byte("k"), Count: 1, Cells: make([]byte, size)}
+		for range n {
+			if err := errors.Join(s.Append(&e), s.Flush()); err != nil {
+				return err
+			}
+		}
+		between()
+		stream, err := s.Stream()
+		if err == nil {
+			_, err = stream()
+		}
+		return err
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	damaged := NewScratch(t.Context(), t.TempDir(), 0)
+	for want, err := range map[error]error{
+		ErrCrowdedKey:    drain(NewScratch(t.Context(), "", 1<<30), 5, maxEntryBytes/4, runtime.Gosched),
+		os.ErrNotExist:   drain(NewScratch(t.Context(), t.TempDir()+"/absent", 0), 1, 1, runtime.Gosched),
+		context.Canceled: drain(NewScratch(ctx, "", 1<<30), 1, 1, cancel),
+		ErrCorrupt: drain(damaged, 1, 100, func() {
+			_, err := damaged.file.WriteAt([]byte{1}, 50)
+			check(t, err)
+		}),
+	} {
+		if !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
