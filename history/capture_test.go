@@ -35,6 +35,9 @@ func TestRetryByID(t *testing.T) {
 	noError(t, err)
 	for id, complete := range map[string]bool{"whole": true, "cut": false} {
 		again := r.capture(withID(id, ask(untouchable{t}, "id")))
+		found, err := r.Existing(t.Context(), withID(id, ask(untouchable{t}, "id")))
+		noError(t, err)
+		wantEqual(t, found.Committed, again.Committed)
 		wantEqual(t, [2]bool{again.Existed, again.Complete()}, [2]bool{true, complete})
 	}
 	for words, adjust := range map[string]func(*history.Request){

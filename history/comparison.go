@@ -105,12 +105,6 @@ func (c Counts) Total() (n uint64) {
 // Changes returns the number that are CHANGED, ADDED or REMOVED.
 func (c Counts) Changes() uint64 { return c[compare.Changed] + c[compare.Added] + c[compare.Removed] }
 
-func (c *Counts) add(more Counts) {
-	for status, n := range more {
-		c[status] += n
-	}
-}
-
 // A Row is the answer for one artifact.
 type Row struct {
 	compare.Row

@@ -129,3 +129,14 @@ func TestBudgetCoversAnyImportedHierarchy(t *testing.T) {
 		doc.ParentID[slices.Index(doc.ParentID, y)] = container
 	}), history.CannotTell)
 }
+
+func TestOutcomeAsText(t *testing.T) {
+	for _, want := range []history.Outcome{history.CannotTell, history.Pass, history.Fail} {
+		var got history.Outcome
+		text, err := want.MarshalText()
+		noError(t, err)
+		noError(t, got.UnmarshalText(text))
+		wantEqual(t, got, want)
+	}
+	wantError(t, new(history.Outcome).UnmarshalText([]byte("FINE")), history.ErrInvalid, "FINE")
+}

@@ -24,6 +24,8 @@ type remembered struct {
 	// inPart says that the records that were seen cannot be trusted to be whole.
 	inPart  bool
 	records map[string][]string
+	// perhapsGone says that no snapshot held these records at a compaction.
+	perhapsGone bool
 }
 
 func (d *remembered) repeats() bool {
@@ -62,12 +64,19 @@ func (m *model) remember(id string, w *world) {
 			slices.Sort(d.records[key])
 		}
 		if lineage := s.label() + " " + d.key; !d.complete {
-			d.inPart = d.repeats() || m.lastFull[lineage].repeats()
+			last := m.lastFull[lineage]
+			d.inPart = d.repeats() || last.repeats() && (!last.perhapsGone || m.doubts(id, s.label()))
 		} else if d.retained >= compare.Record {
 			m.lastFull[lineage] = d
 		}
 	}
 	m.snapshots[id] = snap
+}
+
+// doubts reports whether the store takes a dataset's records for partly read.
+func (m *model) doubts(id, label string) bool {
+	self := history.Between{Before: history.Ref(id), After: history.Ref(id)}
+	return m.keep(m.Drill(m.t.Context(), history.Artifact{Name: label}, self, byRecord)).Counts[compare.Unknown] > 0
 }
 
 func presence(evidence, isAfter bool) compare.Status {
@@ -195,12 +204,11 @@ func (m *model) step(w *world) {
 		}
 	case choice < 9:
 		_, err = m.Compact(ctx)
-		// Compaction drops the versions that no snapshot holds.
-		maps.DeleteFunc(m.lastFull, func(_ string, last *remembered) bool {
-			return last.retained < compare.Record || !slices.ContainsFunc(ids, func(id string) bool {
+		for _, last := range m.lastFull {
+			last.perhapsGone = last.retained < compare.Record || !slices.ContainsFunc(ids, func(id string) bool {
 				return slices.Contains(slices.Collect(maps.Values(m.snapshots[id].datasets)), last)
 			})
-		})
+		}
 	default:
 		m.rig = rigAt(m.t, m.path, history.Options{Memory: int64(100 * w.IntN(2)), TempDir: m.t.TempDir()})
 	}

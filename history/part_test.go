@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -179,24 +179,37 @@ func TestPartsThatDoNotFit(t *testing.T) {
 	}
 }
 
-// The input is tried as a whole part, and as the trailer of a sound one.
+// The input is tried as a whole part, and as the trailer of a sound one. A trailer
+// that passes its checksum may lie about states, which only Verify can tell.
 func FuzzCommit(f *testing.F) {
 	sound := partBytes(f, withID("p", askValues(shelve("x", "id,v 1,a 1,b 2,c", "y", ""), "id")), 1, 1)
 	f.Add(sound)
 	f.Add(sound[:40])
-	reseal(sound, func(trailer []byte) []byte { f.Add(slices.Clone(trailer)); return nil })
+	reseal(sound, func(trailer []byte) []byte {
+		f.Add(slices.Clone(trailer))
+		for _, at := range regexp.MustCompile(`[:\[](\d+|true|false)`).FindAllSubmatchIndex(trailer, -1) {
+			others := map[byte][]string{'t': {"false"}, 'f': {"true"}}[trailer[at[2]]]
+			if others == nil {
+				others = []string{"0", "9"}
+			}
+			for _, other := range others {
+				f.Add(slices.Concat(trailer[:at[2]], []byte(other), trailer[at[3]:]))
+			}
+		}
+		return nil
+	})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, part := range [][]byte{data, reseal(sound, func([]byte) []byte { return data })} {
 			r := newRig(t, history.Options{})
 			snap, err := r.Commit(t.Context(), []history.PartFile{partFile(part)}, history.CommitOptions{})
-			if _, absent := os.Stat(r.path); err != nil && absent != nil {
+			if err != nil {
+				log, _ := r.Log(t.Context(), history.Scope{}) // there may be no store at all
+				wantEqual(t, len(log), 0)
 				continue
 			}
-			if r.wantSound(); err == nil {
-				self := history.Between{Before: history.Ref(snap.ID())}
-				c := r.keep(r.Diff(t.Context(), self, history.CompareOptions{Resolution: compare.Value, All: true}))
-				wantEqual(t, uint64(len(listed(t, c))), c.Counts.Total()-c.Counts.Changes())
-			}
+			self := history.Between{Before: history.Ref(snap.ID())}
+			c := r.keep(r.Diff(t.Context(), self, history.CompareOptions{Resolution: compare.Value, All: true}))
+			wantEqual(t, uint64(len(listed(t, c))), c.Counts.Total()-c.Counts.Changes())
 		}
 	})
 }

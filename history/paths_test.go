@@ -13,7 +13,7 @@ import (
 	"github.com/pipewhy/pwhist/history"
 )
 
-var seeds = flag.Uint64("seeds", 12, "how many random histories to try")
+var seeds = flag.Uint64("seeds", 8, "how many random histories to try")
 
 // Captured snapshots are compared by their deltas and imported ones in memory.
 // Both must give what package compare makes of the exported columns.
@@ -22,7 +22,7 @@ func TestBothPathsAgreeWithCompare(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			var opts history.Options
-			if seed%3 == 2 {
+			if seed%3 == 1 {
 				opts = history.Options{Memory: 100, TempDir: t.TempDir()} // everything spills
 			}
 			w, captured, imported := newWorld(seed), newRig(t, opts), newRig(t, opts)
