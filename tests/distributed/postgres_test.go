@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -27,8 +28,9 @@ const (
 		INSERT INTO orders SELECT i, '` + cellMark + `', 0 FROM generate_series(1, 400) i;
 		INSERT INTO users SELECT '` + keyMark + `' || i, 0 FROM generate_series(1, 200) i;
 		ANALYZE`
-	// tick is one transaction, so at any moment every row has the same count.
-	tick    = "UPDATE orders SET tick = tick + 1; UPDATE users SET tick = tick + 1"
+	// tick is one transaction, so at any moment every row has the same count. The lock
+	// keeps two writers from deadlocking.
+	tick    = "SELECT pg_advisory_xact_lock(1); UPDATE orders SET tick = tick + 1; UPDATE users SET tick = tick + 1"
 	holders = " FROM pg_stat_activity WHERE datname = current_database() AND query = 'SELECT pg_export_snapshot()'"
 )
 
@@ -77,8 +79,17 @@ func TestPostgresPartsShareOneMoment(t *testing.T) {
 		t.Errorf("%d of %d parts are empty", n, v.Parts)
 	}
 
-	// There are more parts than workers, so some begin after a write that others preceded.
 	count(t, url, tick)
+	writing, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer stop()
+	writer.Go(func() {
+		for ; writing.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			count(t, url, tick)
+		}
+	})
+	// However slow that writer is, some of these parts begin after a write that others preceded.
 	f.onS3(func(r *http.Request) bool {
 		if r.Method == http.MethodPut {
 			count(t, url, tick)
