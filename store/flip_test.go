@@ -55,11 +55,18 @@ func newSpecimen(t *testing.T) *specimen {
 // A span is some bytes of a file.
 type span struct{ start, size int }
 
-// wild reports whether a bit is one of the top two of an element's word. Such an
-// offset leaves the mapping, so which reads fail can differ from one to the next.
-func (s span) wild(bit int) bool {
-	bit -= 8 * s.start
-	return s.size == elementSize && bit >= 0 && bit < 8*s.size && bit%32 >= 30
+// strays reports whether a flipped bit of the span, if that is an element, puts its
+// key outside its page. Which reads then fail depends on the bytes that lie there.
+func (sp *specimen) strays(s span, bit int, flipped []byte) bool {
+	size := os.Getpagesize()
+	start := s.start / size * size
+	p := page{flags: native.Uint16(sp.file[start+8:]), count: native.Uint16(sp.file[start+10:]), start: flipped[start:]}
+	i := (s.start - start - pageHeaderSize) / elementSize
+	if bit/8 < s.start || bit/8 >= s.start+s.size || s.size != elementSize || s.start == start || i >= int(p.count) {
+		return false
+	}
+	was := page{flags: p.flags, start: sp.file[start:]}
+	return p.element(i).key != was.element(i).key && p.element(i).key+p.element(i).keySize > uint64(size)
 }
 
 // glance is endure without the checks that operations agree with each other.
@@ -269,7 +276,7 @@ func TestBitFlips(t *testing.T) {
 		t.Run(fmt.Sprintf("%d.%d", bit/8, bit%8), func(t *testing.T) {
 			file := bytes.Clone(sp.file)
 			file[bit/8] ^= 1 << (bit % 8)
-			if slices.ContainsFunc(spans, func(s span) bool { return s.wild(bit) }) {
+			if slices.ContainsFunc(spans, func(s span) bool { return sp.strays(s, bit, file) }) {
 				sp.glance(t, at, file)
 			} else if sp.endure(t, at, file) {
 				mended++

@@ -180,8 +180,10 @@ func wantWalk(t rapid.TB, o *Overlay, want []Entry) {
 		check(t, o.Err())
 		wantRow(t, o.Row, e)
 	}
-	if o.Next() || o.Next() || o.Err() != nil {
-		t.Fatalf("the walk does not end: %v", o.Err())
+	for range 2 {
+		if o.Next() || o.Err() != nil {
+			t.Fatalf("the walk does not end: %v", o.Err())
+		}
 	}
 }
 
