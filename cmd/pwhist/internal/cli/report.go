@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/report"
+	"github.com/pipewhy/pwhist/history"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var (
+		flags  compareFlags
+		output string
+		opts   = report.Options{Version: a.version}
+	)
+	cmd := &cobra.Command{
+		Use:   "report [BEFORE [AFTER]] --output FILE",
+		Short: "Write a comparison and its history as one HTML file",
+		Long: `Write one HTML file with the verdict, a heat map of datasets against time, the
+changes by column, and the changed rows. It needs no network. It holds keys and
+kept values, so only its owner can read it at first.
+
+The snapshots and the options are as for diff, but it exits 0 whenever the file
+is written, whatever the verdict.`,
+		Example: `  pwhist report --output incident.html
+  pwhist report @2026-03-01 latest --since 2026-02-01 --output march.html`,
+		Args: arguments(0, 2), ValidArgsFunction: a.complete(snapshots, snapshots, nothing),
+	}
+	cmd.RunE = a.withStore(func(ctx context.Context, store *history.Store, args []string) (err error) {
+		if opts.Compare, err = flags.options(a.out); err != nil {
+			return err
+		}
+		if opts.Between, opts.Rows = a.between(args), flags.limit; opts.Rows == 0 && cmd.Flags().Changed("limit") {
+			opts.Rows = report.MostRows
+		}
+		switch {
+		case output == "":
+			return usage("name the file to write with --output, or - for standard output")
+		case opts.Rows > report.MostRows:
+			return usage("a report holds at most %s; pwhist diff --format csv lists any number", render.Count(report.MostRows, "row"))
+		case opts.Snapshots < 1 || opts.Snapshots > report.MostSnapshots:
+			return usage("--snapshots must be from 1 to %d", report.MostSnapshots)
+		case !opts.Until.IsZero() && opts.Since.After(opts.Until):
+			return usage("--since is after --until")
+		}
+		if err := a.refuseStore("output", output); err != nil {
+			return err
+		}
+		page, err := report.Build(ctx, store, opts)
+		if err != nil {
+			return err
+		}
+		if err := writeFile(output, 0o600, page.Write); err != nil {
+			return err
+		}
+		if output == "-" || a.out.Format == render.JSON {
+			a.out.Note(page.Summary())
+		}
+		if output != "-" {
+			a.out.Wrote("a report ("+page.Summary()+")", output)
+		}
+		return nil
+	})
+	addFlags(cmd, "Report", func(f *pflag.FlagSet) {
+		f.StringVar(&output, "output", "", "the `file` to write, or - for standard output")
+		f.Var(moment{&opts.Since, false}, "since", "draw the snapshots from this time or date")
+		f.Var(moment{&opts.Until, true}, "until", "draw the snapshots up to this time or date")
+		f.IntVar(&opts.Snapshots, "snapshots", report.DefaultSnapshots, "draw at most `n` snapshots")
+	})
+	flags.add(cmd, "resolution", "record, with values, where retained", false)
+	delete(cmd.Annotations, listsRows) // the rows go to the page
+	cmd.Flags().Lookup("limit").Usage = fmt.Sprintf("list at most `n` rows, or %d for 0 (default: %d)", report.MostRows, report.DefaultRows)
+	return cmd
+}

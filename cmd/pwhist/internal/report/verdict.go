@@ -1,0 +1,235 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history"
+)
+
+const (
+	// mostFindings datasets are described, the first openFindings without a click.
+	mostFindings, openFindings = 200, 8
+	mostLines                  = 12
+	// mostColumnCharts datasets have a chart of up to mostBars columns.
+	mostColumnCharts, mostBars = 12, 12
+)
+
+// A look is how a state is drawn. No two differ by colour alone.
+type look struct{ Class, Glyph, Word string }
+
+func lookOf(s compare.Status) look {
+	glyphs := [...]string{
+		compare.Same: "=", compare.Changed: "Δ", compare.Added: "+", compare.Removed: "−", compare.Unknown: "?", compare.Incomparable: "⊘",
+	}
+	return look{strings.ToLower(s.String()), glyphs[s], s.String()}
+}
+
+type verdict struct {
+	Look            look
+	Headline, Scope string
+	Resolution      compare.Level
+	Projection      bool
+	Sides           [2]side
+	Causes, Next    []string
+	// Gate is the outcome of a gate, if there was one.
+	Gate         string
+	GateFindings []string
+	Open, Folded []finding
+	Same         string
+	Notices      []notice
+}
+
+type side struct{ Letter, Role, ID, Facts string }
+
+// A finding is what there is to say of one dataset.
+type finding struct {
+	Look          look
+	Name, Summary string
+	Causes        []string
+}
+
+func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04 UTC") }
+
+func sideOf(letter, role string, s *history.Snapshot) side {
+	facts := []string{moment(s.Time), render.Count(s.Rows, "row")}
+	if !s.Complete() {
+		facts = append(facts, "incomplete")
+	}
+	if v := s.Context.SourceVersion; v != "" {
+		facts = append(facts, "version "+name(v))
+	}
+	return side{letter, role, name(s.ID()), strings.Join(facts, " · ")}
+}
+
+func (s *subject) verdict() verdict {
+	x := render.Explain(s.Comparison, false)
+	v := verdict{
+		Look: lookOf(s.Status), Scope: name(history.ScopeName(s.After.Context.Scope)), Resolution: s.Resolution,
+		Sides:  [2]side{sideOf("A", "Before", &s.Before), sideOf("B", "After", &s.After)},
+		Causes: lines(x.Causes),
+	}
+	if s.opts.Gate != (history.Gate{}) {
+		v.Gate, v.GateFindings = strings.ReplaceAll(s.Outcome.String(), "_", " "), lines(s.Findings)
+	}
+	var (
+		counts, leftOut history.Counts
+		findings        []finding
+		same            []string
+	)
+	for _, d := range s.ranked {
+		counts[d.Status]++
+		v.Projection = v.Projection || d.Projected != nil && d.Projected.Possible
+		switch {
+		case d.Status == compare.Same && d.Projected == nil:
+			same = append(same, name(d.Label))
+		case len(findings) == mostFindings:
+			leftOut[d.Status]++
+		default:
+			own := render.ExplainDataset(s.Comparison, d, false)
+			findings = append(findings, finding{lookOf(d.Status), name(d.Label), summary(d), lines(own.Causes)})
+			x.Next = append(x.Next, slices.DeleteFunc(own.Next, func(n string) bool { return slices.Contains(x.Next, n) })...)
+		}
+	}
+	open := min(len(findings), openFindings)
+	v.Open, v.Folded, v.Next, v.Headline = findings[:open], findings[open:], lines(x.Next), s.headline(counts)
+	if len(same) > mostLines {
+		same = append(same[:mostLines], "and "+render.Number(len(same)-mostLines)+" more")
+	}
+	if v.Same = strings.Join(same, ", "); leftOut.Total() > 0 {
+		v.Notices = append(v.Notices, notice{
+			fmt.Sprintf("Not described here: %s (%s).", render.Count(leftOut.Total(), "more dataset"), render.Tally(leftOut, true)),
+			s.command(compare.Dataset, "--limit", "0"),
+		})
+	}
+	return v
+}
+
+func (s *subject) headline(datasets history.Counts) string {
+	total, changed, doubt := datasets.Total(), datasets.Changes(), datasets[compare.Unknown]+datasets[compare.Incomparable]
+	of := func(n uint64) string {
+		if total == 1 {
+			return name(s.Datasets[0].Label)
+		}
+		return render.Number(n) + " of " + render.Count(total, "dataset")
+	}
+	switch {
+	case s.Status == compare.Same:
+		return "Nothing changed"
+	case changed > 0 && doubt > 0:
+		return fmt.Sprintf("%s changed, and %s more may have", of(changed), render.Number(doubt))
+	case changed > 0:
+		return of(changed) + " changed"
+	case urgency(s.Status) == 0:
+		return "Something changed: " + render.Tally(s.Counts, false)
+	case doubt > 0:
+		return "Cannot tell whether " + of(doubt) + " changed"
+	}
+	return "Cannot tell whether anything changed"
+}
+
+func summary(d *history.DatasetChange) string {
+	size := func(side *history.Dataset) string {
+		switch {
+		case side == nil:
+			return "absent"
+		case side.State == nil:
+			return "not read"
+		case !side.Complete:
+			return render.Count(side.Rows, "row") + " read"
+		}
+		return render.Count(side.Rows, "row")
+	}
+	if d.Records != nil && d.Mismatch == compare.ReasonNone && d.Before != nil && d.After != nil && d.Records.Total() > 0 {
+		return "Records: " + render.Tally(*d.Records, true)
+	}
+	return size(d.Before) + " → " + size(d.After)
+}
+
+// lines bounds the sentences of an explanation, and makes them safe.
+func lines(all []string) (shown []string) {
+	for _, line := range all[:min(len(all), mostLines)] {
+		shown = append(shown, clip(strings.TrimPrefix(line, "- "), longestLine))
+	}
+	if len(all) > mostLines {
+		shown = append(shown, "… and "+render.Count(len(all)-mostLines, "more line"))
+	}
+	return shown
+}
+
+type columnCharts struct {
+	Charts  []columnChart
+	Notices []notice
+}
+
+type columnChart struct {
+	Name, Of, More string
+	Dataset        int
+	Bars           []bar
+}
+
+type bar struct {
+	Name, Count, Share string
+	Width              float64
+	// Filter is the column's option among the rows' filters, or 0 if it has none.
+	Filter int
+}
+
+// columns charts each column's changes against the records that both sides have.
+func (s *subject) columns(rows rowList) (out columnCharts) {
+	var leftOut, blind int
+	for rank, d := range s.ranked {
+		switch {
+		case len(d.Columns) == 0 || d.Records == nil:
+			if d.Status == compare.Changed && (retained(d) < compare.Value || s.Resolution < compare.Record) {
+				blind++
+			}
+			continue
+		case len(out.Charts) == mostColumnCharts:
+			leftOut++
+			continue
+		}
+		paired := max(d.Records[compare.Same]+d.Records[compare.Changed], d.Columns[0].Changed)
+		chart := columnChart{Name: name(d.Label), Of: render.Count(paired, "record"), Dataset: rank}
+		for _, c := range d.Columns[:min(len(d.Columns), mostBars)] {
+			share := 100 * float64(c.Changed) / float64(paired)
+			chart.Bars = append(chart.Bars, bar{name(c.Column), render.Number(c.Changed), percent(share), max(round(share), 0.8), rows.columns[c.Column]})
+		}
+		if more := len(d.Columns) - mostBars; more > 0 {
+			chart.More = render.Count(more, "more column")
+		}
+		out.Charts = append(out.Charts, chart)
+	}
+	if leftOut > 0 || slices.ContainsFunc(out.Charts, func(c columnChart) bool { return c.More != "" }) {
+		text := "Only the columns with most changes are charted."
+		if leftOut > 0 {
+			text = "Not charted: " + render.Count(leftOut, "more dataset") + " with changed columns."
+		}
+		out.Notices = append(out.Notices, notice{text, s.command(compare.Value, "--format", "csv")})
+	}
+	if blind > 0 {
+		why := "a side retained no values; capture with --key and --keep-values to have them"
+		if s.opts.Resolution == compare.Dataset {
+			why = "only datasets were compared"
+		}
+		out.Notices = append(out.Notices, notice{Text: "Columns are not known for " + render.Count(blind, "changed dataset") + ", since " + why + "."})
+	}
+	return out
+}
+
+func round(x float64) float64 { return float64(int(x*10+0.5)) / 10 }
+
+// percent never rounds some to none, nor most to all.
+func percent(share float64) string {
+	switch {
+	case share < 0.1:
+		return "<0.1%"
+	case share < 10:
+		return fmt.Sprintf("%.1f%%", share)
+	}
+	return fmt.Sprintf("%d%%", int(share))
+}
