@@ -161,6 +161,7 @@ func (r *recordSubject) listValues(e *Event, log *changeLog, settled bool) error
 	if !side.hasValues() {
 		return nil
 	}
+	var shared [2][]int
 	for _, field := range r.fieldsOf(side.Schema) {
 		f := side.Schema.Fields[field]
 		change := Change{Key: r.timeline.Key, Column: f.Label, Status: status}
@@ -183,6 +184,7 @@ func (r *recordSubject) listValues(e *Event, log *changeLog, settled bool) error
 				return err
 			}
 			change.Before, change.After = before.column(earlier), after.column(field)
+			shared[0], shared[1] = append(shared[0], earlier), append(shared[1], field)
 		}
 		if e.Projection != nil {
 			e.Projection = append(e.Projection, f.Label)
@@ -198,7 +200,24 @@ func (r *recordSubject) listValues(e *Event, log *changeLog, settled bool) error
 			return err
 		}
 	}
+	// Rows that share a key can trade values, and leave each column as it was.
+	if !settled && e.Status == compare.Same && after.Values && before.Values && !slices.Equal(before.rows(shared[0]), after.rows(shared[1])) {
+		e.Status, e.Reason = compare.Changed, compare.ReasonValueChanged
+	}
 	return nil
+}
+
+// rows returns some fields of each of the entry's rows, in an order that depends only on them.
+func (c *cells) rows(fields []int) (rows []string) {
+	for row := range slices.Chunk(c.values, len(c.Schema.Fields)) {
+		var b []byte
+		for _, f := range fields {
+			b = run.AppendCell(b, row[f])
+		}
+		rows = append(rows, string(b))
+	}
+	slices.Sort(rows)
+	return rows
 }
 
 // fieldsOf returns the fields that are followed, in the source's order.

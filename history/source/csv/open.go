@@ -22,7 +22,7 @@ func (r *reader) open(ctx context.Context) (err error) {
 	if r.in, err = text.Open(ctx, r.stream, r.stream.Unchanged, r.format.Encoding); err != nil {
 		return err
 	}
-	r.header = source.Header{Ordered: true, Spelling: r.format.spelling(), Notes: r.in.Notes}
+	r.header = source.Header{Ordered: true, WellFormed: true, Spelling: r.format.spelling(), Notes: r.in.Notes}
 	if err := r.preamble(ctx); err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func (r *reader) open(ctx context.Context, opts source.ReadOptions) (err error) 
 		return err
 	}
 	r.size = text.SparseChunk(opts.Chunk(), len(names))
-	r.header = source.Header{Ordered: true, Notes: r.pass.in.Notes}
+	r.header = source.Header{Ordered: true, WellFormed: true, Notes: r.pass.in.Notes}
 	for _, name := range names {
 		r.header.Columns = append(r.header.Columns, record.Column{Name: name, Tag: record.Dynamic})
 	}

@@ -70,7 +70,7 @@ func (r *reader) open() error {
 }
 
 func (r *reader) Header() source.Header {
-	h := source.Header{Ordered: true}
+	h := source.Header{Ordered: true, WellFormed: true}
 	for _, n := range r.schema.columns {
 		h.Columns = append(h.Columns, record.Column{Name: n.name, Tag: n.tag(), Native: n.native()})
 	}

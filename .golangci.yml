@@ -1,0 +1,127 @@
+version: "2"
+
+run:
+  build-tags: [cuda]
+  timeout: 10m
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - gochecknoinits
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    forbidigo:
+      forbid:
+        - pattern: ^(fmt\.Print.*|print|println|os\.Exit|log\..*)$
+          msg: the library neither prints nor exits
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{ allowTypesBefore: "*testing.T,testing.TB" }]
+        - name: error-return
+        - name: error-strings
+        - name: package-comments
+        - name: receiver-naming
+        - name: unreachable-code
+        - name: var-naming
+    # Imports run one way: docs/architecture.md has the picture.
+    depguard:
+      rules:
+        accel:
+          list-mode: lax
+          files: ["**/accel/**", "!$test"]
+          allow: [github.com/pipewhy/pwhist/accel]
+          deny: &ours
+            - pkg: github.com/pipewhy/pwhist
+              desc: it is not beneath this package
+        record:
+          list-mode: lax
+          files: ["**/fingerprint/record/**", "!$test"]
+          deny: *ours
+        fingerprint:
+          list-mode: lax
+          files: ["**/fingerprint/*.go", "!$test"]
+          allow: [github.com/pipewhy/pwhist/accel, github.com/pipewhy/pwhist/fingerprint/record]
+          deny: *ours
+        compare:
+          list-mode: lax
+          files: ["**/compare/*.go", "!$test"]
+          allow: [github.com/pipewhy/pwhist/fingerprint]
+          deny:
+            - pkg: github.com/pipewhy/pwhist
+              desc: it is not beneath this package
+            - pkg: os
+              desc: comparing does no I/O
+        migrations:
+          list-mode: lax
+          files: ["**/migrations/*.go", "!$test"]
+          deny: *ours
+        run:
+          list-mode: lax
+          files: ["**/store/run/*.go", "!$test"]
+          allow: [github.com/pipewhy/pwhist/fingerprint]
+          deny: *ours
+        store:
+          list-mode: lax
+          files: ["**/store/*.go", "!$test"]
+          allow:
+            - github.com/pipewhy/pwhist/compare
+            - github.com/pipewhy/pwhist/fingerprint
+            - github.com/pipewhy/pwhist/migrations
+            - github.com/pipewhy/pwhist/store/run
+          deny: *ours
+        sources:
+          list-mode: lax
+          files: ["**/history/source/**", "!$test", "!**/databasetest/**"]
+          allow: [github.com/pipewhy/pwhist/fingerprint/record, github.com/pipewhy/pwhist/history/source]
+          deny: *ours
+        history:
+          list-mode: lax
+          files: ["**/history/*.go", "**/history/internal/**", "!$test"]
+          deny:
+            - pkg: github.com/pipewhy/pwhist/history/source/
+              desc: a program links only the kinds of source that it names
+            - pkg: github.com/pipewhy/pwhist/history/job
+              desc: it is built on this package
+        bbolt:
+          list-mode: lax
+          files: ["!**/store/*.go", "!**/migrations/*.go", "!$test"]
+          deny:
+            - pkg: go.etcd.io/bbolt
+              desc: no bbolt type leaves package store
+        above-history:
+          list-mode: lax
+          files: ["**/cmd/**", "**/history/job/**", "**/history/parts/**", "**/history/temporal/**", "!$test"]
+          deny:
+            - pkg: github.com/pipewhy/pwhist/store
+              desc: use package history
+        temporal:
+          list-mode: lax
+          files: ["!**/history/temporal/**", "!**/cmd/pwhist-worker/**", "!**/tests/**"]
+          deny:
+            - pkg: go.temporal.io
+              desc: only pwhist-worker links Temporal
+            - pkg: github.com/pipewhy/pwhist/history/temporal
+              desc: only pwhist-worker links Temporal
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: ^(cmd|tests|docs)/|_test\.go$|/gen/
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
