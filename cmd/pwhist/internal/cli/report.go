@@ -67,13 +67,13 @@ is written, whatever the verdict.`,
 		return nil
 	})
 	addFlags(cmd, "Report", func(f *pflag.FlagSet) {
-		f.StringVar(&output, "output", "", "the `file` to write, or - for standard output")
+		f.StringVar(&output, "output", "", "`file` where to write it, or - for standard output")
 		f.Var(moment{&opts.Since, false}, "since", "draw the snapshots from this time or date")
 		f.Var(moment{&opts.Until, true}, "until", "draw the snapshots up to this time or date")
-		f.IntVar(&opts.Snapshots, "snapshots", report.DefaultSnapshots, "draw at most `n` snapshots")
+		f.IntVar(&opts.Snapshots, "snapshots", report.DefaultSnapshots, "`n` draw at most N snapshots")
 	})
 	flags.add(cmd, "resolution", "record, with values, where retained", false)
 	delete(cmd.Annotations, listsRows) // the rows go to the page
-	cmd.Flags().Lookup("limit").Usage = fmt.Sprintf("list at most `n` rows, or %d for 0 (default: %d)", report.MostRows, report.DefaultRows)
+	cmd.Flags().Lookup("limit").Usage = fmt.Sprintf("`n` list at most N rows, or %d for 0 (default: %d)", report.MostRows, report.DefaultRows)
 	return cmd
 }

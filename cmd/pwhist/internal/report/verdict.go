@@ -74,7 +74,7 @@ func (s *subject) verdict() verdict {
 		Causes: lines(x.Causes),
 	}
 	if s.opts.Gate != (history.Gate{}) {
-		v.Gate, v.GateFindings = strings.ReplaceAll(s.Outcome.String(), "_", " "), lines(s.Findings)
+		v.Gate, v.GateFindings = strings.ToUpper(strings.ReplaceAll(s.Outcome.String(), "_", " ")), lines(s.Findings)
 	}
 	var (
 		counts, leftOut history.Counts
@@ -97,6 +97,9 @@ func (s *subject) verdict() verdict {
 	}
 	open := min(len(findings), openFindings)
 	v.Open, v.Folded, v.Next, v.Headline = findings[:open], findings[open:], lines(x.Next), s.headline(counts)
+	if v.Projection && s.Status == compare.Same {
+		v.Headline += " in the columns compared"
+	}
 	if len(same) > mostLines {
 		same = append(same[:mostLines], "and "+render.Number(len(same)-mostLines)+" more")
 	}
