@@ -135,13 +135,13 @@ Exits 0 if everything was read, 3 if the snapshot was stored with failures, and
 	}
 	cmd.RunE = c.check.metrics.around(a, func(cmd *cobra.Command, args []string) error { return c.run(a, cmd, args) })
 	addFlags(cmd, "Snapshot", func(f *pflag.FlagSet) {
-		f.StringVar(&c.id, "id", "", "the snapshot's `id`; if it exists, report it and read nothing")
+		f.StringVar(&c.id, "id", "", "`id` name the snapshot; if it exists, report it and read nothing")
 		f.Var(moment{into: &c.time}, "time", "the snapshot's place in history (default: now)")
 		f.StringVar(&c.sourceVersion, "source-version", "", "a `label` to store with it, such as a commit")
 		f.BoolVar(&c.requireComplete, "require-complete", false, "on any failure store nothing and exit 2")
-		f.StringVar(&c.job, "job", "", "run only the job of this `name` in pwhist.yaml")
+		f.StringVar(&c.job, "job", "", "`name` run only this job of pwhist.yaml")
 		f.Var(partNumber{&c.part}, "part", "read one of N shares into --output, for pwhist commit")
-		f.StringVar(&c.output, "output", "", "the `file` or s3:// URL for --part")
+		f.StringVar(&c.output, "output", "", "`file` where --part writes: a file or an s3:// URL")
 	})
 	addFlags(cmd, retentionHeading, func(f *pflag.FlagSet) {
 		f.Var(resolution{&c.rules.Resolution}, "resolution", "dataset, record or value (default: record with a key, else dataset)")
@@ -280,7 +280,7 @@ missing one leaves the snapshot incomplete. The exit codes are as for capture.`,
 	addFlags(cmd, "Snapshot", func(f *pflag.FlagSet) {
 		f.Var(moment{into: &opts.Time}, "time", "the snapshot's place in history (default: that of the parts)")
 		f.BoolVar(&opts.RequireComplete, "require-complete", false, "on any failure or missing part store nothing and exit 2")
-		f.StringVar(&config.Endpoint, "s3-endpoint", "", "the `url` of an S3 service")
+		f.StringVar(&config.Endpoint, "s3-endpoint", "", "`url` the address of an S3 service")
 	})
 	check.add(cmd)
 	return cmd

@@ -130,26 +130,28 @@ tell. A snapshot is named by its ID, latest, latest~N, last-complete, @DATE or
   pwhist diff
   pwhist drill orders
   pwhist timeline orders --record 42`,
-		SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 1,
+		Args: noSuchCommand, RunE: showHelp,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.setUp(cmd) },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	f := root.PersistentFlags()
-	f.StringVar(&a.storePath, "store", "", "the store's `file` (default $PWHIST_STORE, or "+defaultStore+")")
-	f.StringVar(&a.configPath, "config", "", "the configuration `file` (default "+defaultConfig+")")
-	f.StringVar(&a.scope.Namespace, "namespace", "", "the `name` of the namespace (default \""+history.DefaultNamespace+"\")")
-	f.StringVar(&a.scope.Name, "scope", "", "the `name` of the scope (default: from the sources' names)")
-	f.StringVar(&a.format, "format", string(render.Text), "`text` or json; comparisons also take jsonl, csv and markdown")
+	f.StringVar(&a.storePath, "store", "", "`file` the store (default $PWHIST_STORE, or "+defaultStore+")")
+	f.StringVar(&a.configPath, "config", "", "`file` the configuration (default "+defaultConfig+")")
+	f.StringVar(&a.scope.Namespace, "namespace", "", "`name` the namespace (default \""+history.DefaultNamespace+"\")")
+	f.StringVar(&a.scope.Name, "scope", "", "`name` the scope (default: from the sources' names)")
+	f.StringVar(&a.format, "format", string(render.Text), "`format` text or json; comparisons also take jsonl, csv and markdown")
 	f.DurationVar(&a.resources.LockTimeout, "lock-timeout", history.DefaultLockTimeout, "how long to wait for a busy store")
 	f.Var(&a.memory, "memory", "the memory to stay within")
-	f.StringVar(&a.resources.TempDir, "temp-dir", "", "the `folder` for what does not fit in memory")
-	f.StringVar(&a.resources.Accel, "accel", "auto", "the hashing back end, by `name`; see pwhist accel")
+	f.StringVar(&a.resources.TempDir, "temp-dir", "", "`folder` where to put what does not fit in memory")
+	f.StringVar(&a.resources.Accel, "accel", "auto", "`name` the hashing back end; see pwhist accel")
+	var listed []*cobra.Command
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
 		{"Take snapshots:", []*cobra.Command{a.captureCommand(), a.initCommand(), a.commitCommand(), a.importCommand()}},
-		{"See what changed:", []*cobra.Command{a.diffCommand(), a.drillCommand(), a.timelineCommand(), a.compareCommand()}},
+		{"See what changed:", []*cobra.Command{a.diffCommand(), a.drillCommand(), a.timelineCommand(), a.reportCommand(), a.compareCommand()}},
 		{"Look at snapshots:", []*cobra.Command{a.logCommand(), a.showCommand(), a.exportCommand()}},
 		{"Look after the store:", []*cobra.Command{
 			a.verifyCommand(), a.forgetCommand(), a.pinCommand(true), a.pinCommand(false),
@@ -159,14 +161,14 @@ tell. A snapshot is named by its ID, latest, latest~N, last-complete, @DATE or
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+			cmd.GroupID, listed = group.title, append(listed, cmd)
 			root.AddCommand(cmd)
 		}
 		root.SetHelpCommandGroupID(group.title)
 		root.SetCompletionCommandGroupID(group.title)
 	}
 	a.addCompletion(root)
-	setHelp(root)
+	setHelp(root, listed)
 	return root
 }
 
@@ -179,7 +181,10 @@ func (a *app) setUp(cmd *cobra.Command) error {
 		formats = append(formats, render.JSONL, render.CSV, render.Markdown)
 	}
 	if a.out.Format = render.Format(a.format); !slices.Contains(formats, a.out.Format) {
-		return usage("%s has no format %q; it has %s", cmd.Name(), a.format, strings.Trim(fmt.Sprint(formats), "[]"))
+		return usage("%s has no format %q; it has %s", cmd.Name(), a.format, strings.ReplaceAll(strings.Trim(fmt.Sprint(formats), "[]"), " ", ", "))
+	}
+	if err := a.checkGlobalFlags(cmd); err != nil {
+		return err
 	}
 	a.out.Colour = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
 	if a.resources.LockTimeout <= 0 {
@@ -194,6 +199,29 @@ func (a *app) setUp(cmd *cobra.Command) error {
 		// The budget is for the whole process, so the collector must know of it.
 		debug.SetMemoryLimit(max(int64(a.memory)/100*85, 48<<20))
 		debug.SetGCPercent(400)
+	}
+	return nil
+}
+
+// checkGlobalFlags refuses an empty name, which is usually an unset variable. A flag
+// that cannot apply gets only a note, so that a wrapper can give it to every command.
+func (a *app) checkGlobalFlags(cmd *cobra.Command) error {
+	var idle []string
+	why := "uses no store"
+	switch cmd.Name() {
+	case "compare", "init":
+		idle = []string{"store", "namespace", "scope"}
+	case "verify", "compact", "backup", "migrate":
+		idle, why = []string{"namespace", "scope"}, "covers the whole store"
+	}
+	for _, name := range []string{"store", "config", "namespace", "scope"} {
+		switch f := cmd.Flags().Lookup(name); {
+		case f == nil || !f.Changed:
+		case f.Value.String() == "":
+			return usage("--%s is empty", name)
+		case slices.Contains(idle, name):
+			a.out.Note(fmt.Sprintf("%s %s, so --%s has no effect", cmd.Name(), why, name))
+		}
 	}
 	return nil
 }

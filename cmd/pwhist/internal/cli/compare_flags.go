@@ -34,21 +34,21 @@ func (c *compareFlags) add(cmd *cobra.Command, resolutionFlag, byDefault string,
 		f.BoolVar(&c.opts.All, "all", false, "list SAME rows too")
 		f.StringArrayVar(&c.statuses, "status", nil, "list only rows with these `statuses`")
 		f.StringArrayVar(&c.filter, "column", nil, "list only changes to these `columns`")
-		f.IntVar(&c.limit, "limit", 0, "list at most `n` rows, or all for 0 (default: 50 as text, else all)")
+		f.IntVar(&c.limit, "limit", 0, "`n` list at most N rows, or all for 0 (default: 50 as text, else all)")
 	})
 	addFlags(cmd, "Projection, which compares kept values under a new schema", func(f *pflag.FlagSet) {
 		f.BoolVar(&c.opts.Projection.CommonColumns, "common-columns", false, "compare the columns that both sides have")
 		f.StringArrayVar(&c.ignore, "ignore-columns", nil, "compare all but these `columns`")
 		if !readsSources {
 			f.StringArrayVar(&c.columns, "columns", nil, "compare only these `columns`")
-			f.StringArrayVar(&c.rename, "rename", nil, "compare a renamed column with its old self: `new=old`")
+			f.StringArrayVar(&c.rename, "rename", nil, "`new=old` compare a renamed column with its old self")
 		}
 	})
 	addFlags(cmd, "Gate, in rows or percent of the rows before, for each dataset", func(f *pflag.FlagSet) {
-		f.StringVar((*string)(&c.budget.Changed), "max-changed", "", "pass up to `n` changed rows")
-		f.StringVar((*string)(&c.budget.Added), "max-added", "", "pass up to `n` added rows")
-		f.StringVar((*string)(&c.budget.Removed), "max-removed", "", "pass up to `n` removed rows")
-		f.StringVar((*string)(&c.budget.Total), "max-total", "", "pass up to `n` in all; without it, limits not given are zero")
+		f.StringVar((*string)(&c.budget.Changed), "max-changed", "", "`n` pass up to N changed rows")
+		f.StringVar((*string)(&c.budget.Added), "max-added", "", "`n` pass up to N added rows")
+		f.StringVar((*string)(&c.budget.Removed), "max-removed", "", "`n` pass up to N removed rows")
+		f.StringVar((*string)(&c.budget.Total), "max-total", "", "`n` pass up to N changes in all; without it, a limit that is not given is zero")
 		f.BoolVar(&c.opts.Gate.ExpectChange, "expect-change", false, "fail if nothing changed, and pass if something did")
 	})
 }

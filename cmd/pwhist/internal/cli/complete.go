@@ -93,11 +93,22 @@ func (a *app) addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {
-		switch cmd.Name() {
-		case "completion":
-			cmd.Short, cmd.Example = "Print a script that completes commands, snapshots and datasets", "  source <(pwhist completion bash)"
-		case "help":
-			cmd.Example = "  pwhist help capture"
+		if cmd.Name() == "completion" {
+			describeCompletion(cmd)
 		}
+	}
+}
+
+func describeCompletion(cmd *cobra.Command) {
+	examples := map[string]string{
+		"bash":       "  source <(pwhist completion bash)",
+		"zsh":        "  source <(pwhist completion zsh)",
+		"fish":       "  pwhist completion fish | source",
+		"powershell": "  pwhist completion powershell | Out-String | Invoke-Expression",
+	}
+	cmd.Short, cmd.Long, cmd.Example = "Print a script that completes commands, snapshots and datasets", "", examples["bash"]
+	cmd.Args, cmd.RunE = noSuchCommand, showHelp
+	for _, shell := range cmd.Commands() {
+		shell.Short, shell.Long, shell.Example = "Print the script for "+shell.Name(), "", examples[shell.Name()]
 	}
 }

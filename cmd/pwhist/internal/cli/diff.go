@@ -183,12 +183,12 @@ earlier state as a revert.`,
 	})
 	addFlags(cmd, "Flags", func(f *pflag.FlagSet) {
 		defineRecord(&artifact.Record)(f)
-		f.StringVar(&opts.Column, "column", "", "follow the column of this `name`")
-		f.StringArrayVar(&rename, "rename", nil, "follow a column across a rename: `new=old`")
+		f.StringVar(&opts.Column, "column", "", "`name` follow this column")
+		f.StringArrayVar(&rename, "rename", nil, "`new=old` follow a column across a rename")
 		f.Var(moment{&opts.Since, false}, "since", "list the snapshots from this time or date")
 		f.Var(moment{&opts.Until, true}, "until", "list the snapshots up to this time or date")
-		f.BoolVar(&all, "all", false, "list the snapshots in which a record or column is SAME")
-		f.IntVar(&limit, "limit", 0, "list at most `n` values for each snapshot, or all for 0 (default: 50 as text, else all)")
+		f.BoolVar(&all, "all", false, "list the snapshots in which a record or column is SAME too")
+		f.IntVar(&limit, "limit", 0, "`n` list at most N values for each snapshot, or all for 0 (default: 50 as text, else all)")
 	})
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +34,28 @@ func writeFile(path string, mode fs.FileMode, fill func(io.Writer) error) error 
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return nil
+}
+
+// readFile reads a file, or standard input for "-". A read from a pipe cannot be
+// cancelled, so an interrupt leaves it behind.
+func readFile(ctx context.Context, path string) ([]byte, error) {
+	var text []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if path == "-" {
+			text, err = io.ReadAll(os.Stdin)
+		} else {
+			text, err = os.ReadFile(path)
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // refuseStore keeps an output from replacing the store.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,9 +24,51 @@ func addFlags(cmd *cobra.Command, title string, define func(*pflag.FlagSet)) {
 	})
 }
 
-// setHelp groups flags by heading and fits them in 80 columns.
-func setHelp(root *cobra.Command) {
-	cobra.EnableCommandSorting = false
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// noSuchCommand checks the arguments of a command that only has others beneath it.
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if like := cmd.SuggestionsFor(args[0]); len(like) > 0 && args[0] != "" {
+		return usage("there is no command %q; did you mean %s?", args[0], strings.Join(like, " or "))
+	}
+	return usage("there is no command %q", args[0])
+}
+
+// placeholder is the annotation that names a flag's value in help. It is taken from
+// a back-quoted word in the flag's description, which is dropped if it comes first.
+const placeholder = "placeholder"
+
+func takePlaceholder(f *pflag.Flag) {
+	if f.Annotations[placeholder] != nil {
+		return
+	}
+	name, text := pflag.UnquoteUsage(f)
+	if strings.HasPrefix(f.Usage, "`") {
+		text = strings.TrimPrefix(text, name+" ")
+	}
+	if f.Annotations == nil {
+		f.Annotations = map[string][]string{}
+	}
+	f.Usage, f.Annotations[placeholder] = text, []string{strings.ToUpper(name)}
+}
+
+// setHelp lists commands in the order given, groups flags by heading and fits them
+// in 80 columns.
+func setHelp(root *cobra.Command, order []*cobra.Command) {
+	root.PersistentFlags().VisitAll(takePlaceholder)
+	for _, cmd := range root.Commands() {
+		cmd.Flags().VisitAll(takePlaceholder)
+		if cmd.Name() == "help" {
+			cmd.Short, cmd.Long, cmd.Example = "Describe a command", "", "  pwhist help capture"
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				found, rest, _ := root.Find(args)
+				return noSuchCommand(found, rest)
+			}
+		}
+	}
 	root.PersistentFlags().SortFlags = false
 	root.SetUsageFunc(func(cmd *cobra.Command) error {
 		var b strings.Builder
@@ -36,21 +80,23 @@ func setHelp(root *cobra.Command) {
 		if cmd.Example != "" {
 			fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
 		}
-		writeCommands(&b, cmd)
+		writeCommands(&b, cmd, order)
 		writeFlags(&b, cmd)
 		_, err := fmt.Fprint(cmd.OutOrStdout(), b.String())
 		return err
 	})
 }
 
-func writeCommands(b *strings.Builder, cmd *cobra.Command) {
+func writeCommands(b *strings.Builder, cmd *cobra.Command, order []*cobra.Command) {
+	rank := func(c *cobra.Command) uint { return uint(slices.Index(order, c)) } // those not in it come last
+	commands := slices.SortedStableFunc(slices.Values(cmd.Commands()), func(a, b *cobra.Command) int { return cmp.Compare(rank(a), rank(b)) })
 	groups := cmd.Groups()
 	if len(groups) == 0 && cmd.HasAvailableSubCommands() {
 		groups = []*cobra.Group{{Title: "Commands:"}}
 	}
 	for _, group := range groups {
 		fmt.Fprintf(b, "\n%s\n", group.Title)
-		for _, sub := range cmd.Commands() {
+		for _, sub := range commands {
 			if sub.GroupID == group.ID && !sub.Hidden {
 				fmt.Fprintf(b, "  %-11s %s\n", sub.Name(), sub.Short)
 			}
@@ -81,11 +127,11 @@ func writeFlags(b *strings.Builder, cmd *cobra.Command) {
 
 func writeFlag(b *strings.Builder, f *pflag.Flag) {
 	const margin, room = 28, 80
-	value, text := pflag.UnquoteUsage(f)
+	value, text := strings.Join(f.Annotations[placeholder], ""), f.Usage
 	if !strings.Contains(" false 0 0s [] ", " "+f.DefValue+" ") && f.DefValue != "" {
 		text += " (default " + f.DefValue + ")"
 	}
-	line := strings.TrimRight("  --"+f.Name+" "+strings.ToUpper(value), " ")
+	line := strings.TrimRight("  --"+f.Name+" "+value, " ")
 	if len(line) >= margin-1 {
 		b.WriteString(line + "\n")
 		line = ""

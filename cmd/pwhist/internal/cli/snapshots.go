@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 )
@@ -20,6 +20,9 @@ func (a *app) logCommand() *cobra.Command {
 		Example: "  pwhist log\n  pwhist log --scope orders --limit 10",
 		Args:    arguments(0, 0), ValidArgsFunction: a.complete(nothing),
 		RunE: a.withStore(func(ctx context.Context, store *history.Store, _ []string) error {
+			if a.out.Limit < 0 {
+				return usage("--limit cannot be negative")
+			}
 			snapshots, err := store.Log(ctx, a.scope)
 			if err == nil || len(snapshots) > 0 {
 				a.out.Log(snapshots)
@@ -27,7 +30,7 @@ func (a *app) logCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().IntVar(&a.out.Limit, "limit", 0, "list only the newest `n`")
+	cmd.Flags().IntVar(&a.out.Limit, "limit", 0, "`n` list only the newest N")
 	return cmd
 }
 
@@ -60,10 +63,10 @@ func (a *app) exportCommand() *cobra.Command {
 			if err := a.refuseStore("output", output); err != nil {
 				return err
 			}
-			return writeFile(output, 0o600, func(w io.Writer) error { return store.Export(ctx, w, a.scope, refOf(args)) })
+			return writeFile(output, 0o600, func(w io.Writer) error { return store.Export(ctx, render.Hardened(w), a.scope, refOf(args)) })
 		}),
 	}
-	cmd.Flags().StringVar(&output, "output", "-", "the `file` to write")
+	cmd.Flags().StringVar(&output, "output", "-", "the `file` to write, or - for standard output")
 	return cmd
 }
 
@@ -78,13 +81,13 @@ namespace holds either imported or captured snapshots.`,
 		Example: "  pwhist export latest | pwhist import - --store other.db",
 		Args:    arguments(1, 1),
 		RunE: a.withStore(func(ctx context.Context, store *history.Store, args []string) error {
-			read, name := os.ReadFile, args[0]
-			if name == "-" {
-				read, name = func(string) ([]byte, error) { return io.ReadAll(os.Stdin) }, "standard input"
-			}
-			text, err := read(name)
+			name := args[0]
+			text, err := readFile(ctx, name)
 			if err != nil {
 				return err
+			}
+			if name == "-" {
+				name = "standard input"
 			}
 			var doc compare.Document
 			if err := doc.UnmarshalJSON(text); err != nil {
@@ -101,7 +104,7 @@ namespace holds either imported or captured snapshots.`,
 		}),
 	}
 	addFlags(cmd, "Flags", func(f *pflag.FlagSet) {
-		f.StringVar(&opts.ID, "id", "", "store it under this `id` instead of its own")
+		f.StringVar(&opts.ID, "id", "", "`id` store it under this ID instead of its own")
 		f.Var(moment{into: &opts.Time}, "time", "the snapshot's place in history (default: now)")
 	})
 	return cmd

@@ -37,10 +37,10 @@ func (s *sourceFlags) defineRules(f *pflag.FlagSet) {
 	f.StringArrayVar(&s.key, "key", nil, "the `columns` that identify a record, or '*' for the whole row; NAME=COLUMNS for one source")
 	f.StringArrayVar(&s.columns, "columns", nil, "read only these `columns`")
 	f.StringArrayVar(&s.exclude, "exclude-columns", nil, "leave these `columns` out")
-	f.StringArrayVar(&s.rename, "rename", nil, "know a renamed column by its old name: `new=old`")
-	f.StringArrayVar(&s.types, "type", nil, "`column=type`: text, number, number:comma, integer, bool, date[:LAYOUT], time, timestamp, instant, uuid, json or bytes")
-	f.StringArrayVar(&s.round, "round", nil, "round numbers: `column=places`")
-	f.StringArrayVar(&s.precision, "precision", nil, "round times: `column=1ms`")
+	f.StringArrayVar(&s.rename, "rename", nil, "`new=old` know a renamed column by its old name")
+	f.StringArrayVar(&s.types, "type", nil, "`column=type` declare a type: text, number, number:comma, integer, bool, date[:LAYOUT], time, timestamp, instant, uuid, json or bytes")
+	f.StringArrayVar(&s.round, "round", nil, "`column=places` round numbers to this many decimal places")
+	f.StringArrayVar(&s.precision, "precision", nil, "`column=unit` round times to a unit, such as 1ms or 1s")
 	f.StringArrayVar(&s.trim, "trim", nil, "ignore space around the text of these `columns`")
 	f.StringArrayVar(&s.fold, "fold", nil, "ignore the case of these `columns`")
 	f.StringArrayVar(&s.mask, "mask", nil, "replace these `columns` by their HMAC under $PWHIST_MASK_SECRET")
@@ -48,14 +48,14 @@ func (s *sourceFlags) defineRules(f *pflag.FlagSet) {
 
 func (s *sourceFlags) defineFiles(f *pflag.FlagSet) {
 	o := &s.options
-	f.StringVar(&o.Format, "input-format", "", "the `kind` of file: csv, tsv, json, jsonl, parquet or file (default: by name)")
-	f.StringVar(&o.Delimiter, "delimiter", "", "the `char` between cells, or tab (default: detected)")
-	f.StringVar(&o.Encoding, "encoding", "", "the `name` of the encoding, such as windows-1252 (default: UTF-8 or UTF-16)")
-	f.StringVar(&s.skipRows, "skip-rows", "", "skip `n` rows above the header (default: detected)")
+	f.StringVar(&o.Format, "input-format", "", "`kind` csv, tsv, json, jsonl, parquet or file (default: from the file's name)")
+	f.StringVar(&o.Delimiter, "delimiter", "", "`char` the character between cells, or tab (default: detected)")
+	f.StringVar(&o.Encoding, "encoding", "", "`name` the text encoding, such as windows-1252 (default: UTF-8 or UTF-16)")
+	f.StringVar(&s.skipRows, "skip-rows", "", "`n` skip N rows above the header (default: detected)")
 	f.BoolVar(&o.NoHeader, "no-header", false, "the first row is data")
 	f.BoolVar(&o.NoQuotes, "no-quotes", false, "quotes are ordinary characters")
 	f.StringArrayVar(&o.Null, "null", nil, "unquoted `text` that means null; can be repeated")
-	f.StringVar(&o.Ragged, "ragged", "", "`pad|skip` rows with the wrong number of cells, instead of failing")
+	f.StringVar(&o.Ragged, "ragged", "", "`how` pad or skip rows with the wrong number of cells, instead of failing")
 	f.StringVar(&o.Rest, "rest", "", "gather the JSON keys that --columns leaves into one `column`")
 }
 
@@ -63,13 +63,13 @@ func (s *sourceFlags) defineSelection(f *pflag.FlagSet) {
 	o := &s.options
 	f.StringArrayVar(&o.Include, "include", nil, "read only the tables or files that match a `glob`")
 	f.StringArrayVar(&o.Exclude, "exclude", nil, "leave out the tables or files that match a `glob`")
-	f.StringVar(&o.Table, "table", "", "read the table of this `name`, as one dataset")
-	f.StringVar(&o.Where, "where", "", "read only the rows that meet a condition in `sql`")
-	f.StringVar(&o.Query, "query", "", "read the result of a query in `sql`, as one dataset")
+	f.StringVar(&o.Table, "table", "", "`name` read only this table, as one dataset")
+	f.StringVar(&o.Where, "where", "", "`sql` read only the rows that meet this condition")
+	f.StringVar(&o.Query, "query", "", "`sql` read the result of this query, as one dataset")
 	f.BoolVar(&o.AsTable, "as-table", false, "read a folder or glob as one dataset of many files")
 	f.StringVar(&o.RequireMarker, "require-marker", "", "a folder is incomplete without this `file`, such as _SUCCESS")
 	f.BoolVar(&o.WholeFiles, "whole-files", false, "watch files that are not tables as whole files")
-	f.StringVar(&o.S3Endpoint, "s3-endpoint", "", "the `url` of an S3 service (default $AWS_ENDPOINT_URL, or Amazon's)")
+	f.StringVar(&o.S3Endpoint, "s3-endpoint", "", "`url` the address of an S3 service (default $AWS_ENDPOINT_URL, or Amazon's)")
 }
 
 func (s *sourceFlags) add(cmd *cobra.Command) {
@@ -202,7 +202,7 @@ type modeFlags struct {
 }
 
 func (m *modeFlags) define(f *pflag.FlagSet) {
-	f.StringVar(&m.profile, "profile", record.Strict.String(), "the profile's `name`: strict compares exact types and values, logical their meaning")
+	f.StringVar(&m.profile, "profile", record.Strict.String(), "`name` strict compares exact types and values, and logical their meaning")
 	f.BoolVar(&m.ordered, "ordered", false, "the order of rows matters")
 }
 

@@ -62,12 +62,12 @@ Periods are in UTC. The space comes back with pwhist compact.`,
 	}
 	addFlags(cmd, "Flags", func(f *pflag.FlagSet) {
 		p := &opts.Policy
-		f.IntVar(&p.Last, "keep-last", 0, "keep the last `n` snapshots")
-		f.IntVar(&p.Hourly, "keep-hourly", 0, "keep one for each of the last `n` hours that have one")
-		f.IntVar(&p.Daily, "keep-daily", 0, "likewise for `n` days")
-		f.IntVar(&p.Weekly, "keep-weekly", 0, "likewise for `n` weeks")
-		f.IntVar(&p.Monthly, "keep-monthly", 0, "likewise for `n` months")
-		f.IntVar(&p.Yearly, "keep-yearly", 0, "likewise for `n` years")
+		f.IntVar(&p.Last, "keep-last", 0, "`n` keep the last N snapshots")
+		f.IntVar(&p.Hourly, "keep-hourly", 0, "`n` keep one for each of the last N hours that have one")
+		f.IntVar(&p.Daily, "keep-daily", 0, "`n` keep one for each of the last N days that have one")
+		f.IntVar(&p.Weekly, "keep-weekly", 0, "`n` keep one for each of the last N weeks that have one")
+		f.IntVar(&p.Monthly, "keep-monthly", 0, "`n` keep one for each of the last N months that have one")
+		f.IntVar(&p.Yearly, "keep-yearly", 0, "`n` keep one for each of the last N years that have one")
 		f.Var(period{&p.Within}, "keep-within", "keep all that are this close to the newest, such as 30d or 1y6m")
 		f.BoolVar(&opts.AllScopes, "all-scopes", false, "apply the policy to each scope of the namespace")
 		f.Var(resolution{&opts.ThinTo}, "thin-to", "lower their resolution to record or dataset instead of removing them")

@@ -3,6 +3,7 @@ package render
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
@@ -40,13 +41,12 @@ func (p *Printer) Comparison(v View) {
 	case CSV:
 		p.rowsCSV(v.Comparison)
 	}
-	// These formats have only rows, and no rows must not be taken for SAME.
+	// These formats have only rows. No rows must not be taken for SAME, nor a
+	// projection for the whole, nor a row that was skipped for one that was removed.
 	if v.Outcome == history.CannotTell || v.Gated {
 		p.Note(verdictWord(v.Comparison) + " (" + v.Reason.String() + "), outcome " + v.Outcome.String())
-		for _, cause := range append(allCauses(v), v.Findings...) {
-			p.Note(cause)
-		}
 	}
+	p.remarks(append(allCauses(v), v.Findings...), nil)
 }
 
 func verdictWord(c *history.Comparison) string {
@@ -56,10 +56,15 @@ func verdictWord(c *history.Comparison) string {
 	return c.Status.String()
 }
 
+// unlisted returns the causes without the marks that set some of them out as a list.
+func (x Explanation) unlisted() []string {
+	return each(x.Causes, func(cause string) string { return strings.TrimPrefix(cause, "- ") })
+}
+
 func allCauses(v View) []string {
-	causes := Explain(v.Comparison, v.Live).Causes
+	causes := Explain(v.Comparison, v.Live).unlisted()
 	for i := range v.Datasets {
-		for _, cause := range ExplainDataset(v.Comparison, &v.Datasets[i], v.Live).Causes {
+		for _, cause := range ExplainDataset(v.Comparison, &v.Datasets[i], v.Live).unlisted() {
 			causes = append(causes, v.Datasets[i].Label+": "+cause)
 		}
 	}
@@ -76,7 +81,7 @@ func (p *Printer) limited(c *history.Comparison, trimmed *bool) iter.Seq[*histor
 				return
 			}
 			if *trimmed = n == p.Limit && p.Limit > 0; *trimmed {
-				p.Hint("only the first %s are listed, as --limit asks", Count(p.Limit, "row"))
+				p.Hint("the list stops after %s, as --limit asks", Count(p.Limit, "row"))
 				return
 			}
 			if row, n = next, n+1; !yield(&row) {
@@ -90,7 +95,7 @@ func (v View) lists(d *history.DatasetChange) bool {
 	if len(v.Statuses) > 0 && v.Resolution == compare.Dataset {
 		return slices.Contains(v.Statuses, d.Status)
 	}
-	return v.All || d.Status != compare.Same || d.Projected != nil
+	return v.All || d.Status != compare.Same || d.Projected != nil || len(skippedRows(d.Before))+len(skippedRows(d.After)) > 0
 }
 
 // SourceNotes tells what was detected or skipped in the sources of a comparison.
@@ -103,8 +108,12 @@ func (p *Printer) SourceNotes(c *history.Comparison) {
 	add(c.After.ID(), c.After.Notes)
 	for _, d := range c.Datasets {
 		for i, side := range []*history.Dataset{d.Before, d.After} {
+			name := [2]string{c.Before.ID(), c.After.ID()}[i]
+			if len(c.Datasets) > 1 {
+				name += ", " + d.Label
+			}
 			if side != nil {
-				add([2]string{c.Before.ID(), c.After.ID()}[i]+" "+d.Label, side.Notes)
+				add(name, side.Notes)
 			}
 		}
 		if d.Status == compare.Changed && d.After != nil && slices.Equal(d.After.Key, []string{"*"}) {

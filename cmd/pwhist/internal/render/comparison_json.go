@@ -69,7 +69,7 @@ func (v View) datasetChangeOf(d history.DatasetChange) datasetChangeJSON {
 		ArtifactID: decimal(d.ArtifactID), Label: d.Label, verdictJSON: verdictOf(d.Status, d.Reason),
 		BeforeRows: rows(d.Before), AfterRows: rows(d.After), Records: (*countsJSON)(d.Records),
 		Columns:      each(d.Columns, func(c history.ColumnCount) columnCountJSON { return columnCountJSON(c) }),
-		SchemaChange: schemaChangeOf(d.Schema), Causes: orEmpty(ExplainDataset(v.Comparison, &d, v.Live).Causes),
+		SchemaChange: schemaChangeOf(d.Schema), Causes: ExplainDataset(v.Comparison, &d, v.Live).unlisted(),
 	}
 	if p := d.Projected; p != nil {
 		out.Projection = &projectionJSON{p.Possible, optional(p.SchemaID), orEmpty(p.Columns), orEmpty(p.LeftOut)}
@@ -120,6 +120,8 @@ func (p *Printer) FirstCheck(c *history.Checked) {
 			c.Outcome, []string{finding}, []datasetChangeJSON{}, capturedOf(&c.Captured),
 		})
 		p.write([]byte(`,"rows":[],"trimmed":false}` + "\n"))
+	case Markdown:
+		p.line("Gate: **%s**\n\n- Note: %s", outcomeWords(c.Outcome), finding)
 	default:
 		p.Note(finding + ", outcome " + c.Outcome.String())
 	}

@@ -91,9 +91,11 @@ func (p *Printer) explanation(indent int, x Explanation) {
 	}
 }
 
+func outcomeWords(o history.Outcome) string { return strings.ReplaceAll(o.String(), "_", " ") }
+
 func (p *Printer) gate(outcome history.Outcome, findings []string) {
 	status := map[history.Outcome]compare.Status{history.Pass: compare.Same, history.Fail: compare.Removed, history.CannotTell: compare.Unknown}
-	p.line("\nGate: %s", p.paint(status[outcome], strings.ReplaceAll(outcome.String(), "_", " "), 0))
+	p.line("\nGate: %s", p.paint(status[outcome], outcomeWords(outcome), 0))
 	for _, finding := range findings {
 		p.prose(2, finding)
 	}

@@ -66,7 +66,7 @@ func Explain(c *history.Comparison, live bool) (x Explanation) {
 func (x *Explanation) unknownArtifact(c *history.Comparison) {
 	if c.Resolution == compare.Value && len(c.Datasets) == 1 && c.Datasets[0].Label != "" {
 		x.cause("Neither snapshot holds it.")
-		x.try("pwhist drill %s --all lists the records", Shell(c.Datasets[0].Label))
+		x.try("to list the records: pwhist drill %s %s %s --all", Shell(c.Datasets[0].Label), Shell(c.Before.ID()), Shell(c.After.ID()))
 		return
 	}
 	var names []string
@@ -74,7 +74,7 @@ func (x *Explanation) unknownArtifact(c *history.Comparison) {
 		names = append(names, d.Label)
 	}
 	if x.cause("Neither snapshot holds it."); len(names) > 0 {
-		x.cause("Their datasets are %s.", list(names))
+		x.cause("They hold: %s.", list(names))
 	}
 	x.try("pwhist show %s lists the datasets", Shell(c.After.ID()))
 }
@@ -90,7 +90,7 @@ func (x *Explanation) coarse(c *history.Comparison) {
 			retained = side.Retained
 		}
 		if retained < c.Resolution {
-			x.cause("%s retained only %s resolution, and this needs %s resolution.", s.ID(), retained, c.Resolution)
+			x.cause("Snapshot %s retained only %s resolution, and this needs %s resolution.", s.ID(), retained, c.Resolution)
 		}
 	}
 	if c.Resolution == compare.Value {
@@ -123,13 +123,31 @@ func (x *Explanation) ownFailures(c *history.Comparison, s *history.Snapshot, li
 	failures := slices.DeleteFunc(slices.Clone(s.Context.Failures), func(f string) bool { return claimed[f] })
 	switch {
 	case len(failures) > 0:
-		x.failures(s.ID()+" could not read everything", failures)
+		x.failures(sideName(s, live)+" could not read everything", failures)
 	case !s.Context.DiscoveryComplete && !incomplete && c.Artifact == nil:
-		x.cause("%s does not claim to list everything, so what it lacks is UNKNOWN.", s.ID())
+		x.cause("%s does not claim to list everything, so what it lacks is UNKNOWN.", sideName(s, live))
 	default:
 		return
 	}
 	x.mend(live)
+}
+
+// sideName opens a sentence about one side.
+func sideName(s *history.Snapshot, live bool) string {
+	if live {
+		return "The " + s.ID() + " side"
+	}
+	return "Snapshot " + s.ID()
+}
+
+// skippedRows returns the notes that tell of rows that --ragged skip left out.
+func skippedRows(d *history.Dataset) []string {
+	if d == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.Notes), func(note string) bool {
+		return !strings.Contains(note, "skipped a row with too few or too many cells")
+	})
 }
 
 func unexplained(d history.DatasetChange) bool {
@@ -158,7 +176,10 @@ func (x *Explanation) mend(live bool) {
 // ExplainDataset covers one dataset of a comparison.
 func ExplainDataset(c *history.Comparison, d *history.DatasetChange, live bool) (x Explanation) {
 	for i, side := range []*history.Dataset{d.Before, d.After} {
-		name := [2]string{c.Before.ID(), c.After.ID()}[i]
+		name := sideName([2]*history.Snapshot{&c.Before, &c.After}[i], live)
+		for _, note := range skippedRows(side) {
+			x.cause("%s %s. Such a row counts as absent, so it can show as %s.", name, note, [2]compare.Status{compare.Added, compare.Removed}[i])
+		}
 		if side == nil || len(side.Failures) == 0 {
 			continue
 		}
@@ -216,7 +237,14 @@ func (x *Explanation) schema(d *history.DatasetChange, live bool) {
 	if d.Schema == nil {
 		return
 	}
-	x.Causes = append(x.Causes, SchemaLines(d.Schema)...)
+	if d.Status == compare.Incomparable {
+		x.cause("Its schema changed, so its rows cannot be compared:")
+	} else {
+		x.cause("Its schema changed:")
+	}
+	for _, line := range SchemaLines(d.Schema) {
+		x.cause("- %s", line)
+	}
 	if d.Status != compare.Incomparable {
 		return
 	}
@@ -225,9 +253,19 @@ func (x *Explanation) schema(d *history.DatasetChange, live bool) {
 		flags += " --rename " + Shell(r.After+"="+r.Before)
 	}
 	narrower := len(d.Schema.Added)+len(d.Schema.Removed)+len(d.Schema.Retyped) > 0
+	switch {
+	case !live:
+	case len(d.Schema.Retyped) > 0:
+		x.try("to compare by meaning, add --profile logical and give each retyped column one type, as in --type %s", Shell(d.Schema.Retyped[0].Column+"=number"))
+	case flags != "" && !slices.ContainsFunc(d.Schema.Renamed, func(r history.Renaming) bool {
+		return !strings.EqualFold(strings.TrimSpace(r.Before), strings.TrimSpace(r.After))
+	}):
+		x.try("to ignore case and surrounding space in the names of columns, add --profile logical")
+	}
 	switch kept := live || d.Before.KeptValues && d.After.KeptValues; {
 	case slices.ContainsFunc(d.Schema.Other, func(s string) bool { return strings.HasPrefix(s, "spellings") }):
 		x.try("read both with the same --null and --ragged, or under --profile logical")
+	case kept && d.Projected != nil: // whoever asked for a projection knows of --common-columns
 	case kept && (narrower || flags == ""):
 		x.try("to compare the columns that they share, add%s --common-columns", flags)
 	case kept:
@@ -237,9 +275,6 @@ func (x *Explanation) schema(d *history.DatasetChange, live bool) {
 		fallthrough
 	default:
 		x.try("capture with --key and --keep-values, and the next change of schema can be bridged with --common-columns")
-	}
-	if live && len(d.Schema.Retyped) > 0 {
-		x.try("to compare by meaning, add --profile logical and declare the types of text columns with --type")
 	}
 }
 
@@ -283,12 +318,6 @@ func (x *Explanation) records(c *history.Comparison, d *history.DatasetChange) {
 		name := [2]string{c.Before.ID(), c.After.ID()}[i]
 		if side.RepeatedKeys > 0 && finer && len(side.Failures) == 0 {
 			x.cause("In %s, %s.", name, repeats(side))
-		}
-		// A row that was skipped on request looks like one that was removed.
-		for _, note := range side.Notes {
-			if strings.Contains(note, "--ragged skip") {
-				x.cause("In %s: %s.", name, note)
-			}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"time"
 
@@ -48,6 +49,28 @@ func harden(text []byte) []byte {
 		out = fmt.Appendf(out, `\u%04x`, text[i])
 	}
 	return out
+}
+
+// Hardened returns a writer of JSON that escapes what harden does. A valid text
+// ends on a whole character, so there is nothing to flush.
+func Hardened(w io.Writer) io.Writer { return &hardened{w: w} }
+
+type hardened struct {
+	w io.Writer
+	// split says that the last write ended with 0xC2, which was held back.
+	split bool
+}
+
+func (h *hardened) Write(text []byte) (int, error) {
+	n := len(text)
+	if h.split {
+		text = append([]byte{0xC2}, text...)
+	}
+	text, h.split = bytes.CutSuffix(text, []byte{0xC2})
+	if _, err := h.w.Write(harden(text)); err != nil {
+		return 0, err
+	}
+	return n, nil
 }
 
 // A decimal is a uint64, which JSON numbers cannot hold exactly.

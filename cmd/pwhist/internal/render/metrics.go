@@ -34,7 +34,7 @@ var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 func (g *gauge) set(value float64, labels ...string) {
 	pairs := make([]string, 0, len(labels)/2)
 	for i := 0; i < len(labels); i += 2 {
-		pairs = append(pairs, labels[i]+`="`+labelEscapes.Replace(labels[i+1])+`"`)
+		pairs = append(pairs, labels[i]+`="`+labelEscapes.Replace(strings.ToValidUTF8(labels[i+1], "\uFFFD"))+`"`)
 	}
 	fmt.Fprintf(&g.samples, "%s{%s} %s\n", g.name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'f', -1, 64))
 }

@@ -86,16 +86,19 @@ func (p *Printer) Hint(format string, args ...any) {
 func (p *Printer) Note(text string) { p.say("note: ", text) }
 
 // Error tells why a command gave no answer.
-func (p *Printer) Error(text string) { p.say("pwhist: ", text) }
+// Its later lines are indented, so that no name in it can pose as a message.
+func (p *Printer) Error(text string) {
+	prefix := "pwhist: "
+	for line := range strings.SplitSeq(text, "\n") {
+		p.say(prefix, strings.TrimPrefix(line, "  "))
+		prefix = "  "
+	}
+}
 
-// say keeps each line of text whole, so that logs can be searched.
+// say keeps text on one line, so that logs can be searched.
 func (p *Printer) say(prefix, text string) {
 	p.fail(p.out.Flush())
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = Safe(line)
-	}
-	_, _ = fmt.Fprintln(p.aside, prefix+strings.Join(lines, "\n")) // there is nowhere left to report it
+	_, _ = fmt.Fprintln(p.aside, prefix+Safe(text)) // there is nowhere left to report it
 }
 
 const lineWidth = 80

@@ -16,11 +16,44 @@ type item struct {
 	status  compare.Status
 	name    string
 	details []string
+	// values has a whole row's values, if those are all the name that it has.
+	values []string
+}
+
+// order puts whole rows in the order of their values, so that the two versions of
+// an edited row are neighbours. Other items keep their order.
+func (a item) order(b item) int {
+	if a.dataset != b.dataset || a.values == nil && b.values == nil {
+		return cmp.Compare(a.dataset, b.dataset)
+	}
+	shorterFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+	return cmp.Or(slices.CompareFunc(a.values, b.values, shorterFirst), cmp.Compare(b.status, a.status))
+}
+
+// sortItems sorts items by order, and then puts the old version of each pair of
+// whole rows before the new one.
+func sortItems(items []item) {
+	slices.SortStableFunc(items, item.order)
+	// alike counts the leading values that an item shares with the next.
+	alike := func(i int) (n int) {
+		if i < 0 || i+1 >= len(items) || items[i].dataset != items[i+1].dataset {
+			return 0
+		}
+		for a, b := items[i].values, items[i+1].values; n < min(len(a), len(b)) && a[n] == b[n]; {
+			n++
+		}
+		return n
+	}
+	for i := range items {
+		if n := alike(i); n > alike(i-1) && n > alike(i+1) && items[i].status == compare.Added && items[i+1].status == compare.Removed {
+			items[i], items[i+1] = items[i+1], items[i]
+		}
+	}
 }
 
 const (
-	// pageItems is how many rows are aligned together.
-	pageItems = 1000
+	// pageItems is how many rows are sorted and aligned together.
+	pageItems = 10_000
 	// fewUnknown is how many rows that are only unread are listed under a limit,
 	// so that they do not crowd out the changes.
 	fewUnknown = 5
@@ -64,6 +97,11 @@ func (z *itemizer) item(r *history.Row) (item, bool) {
 		}
 		if key := keyNames(d, r); len(key) == 1 && key[0] == "*" && len(it.details) > 0 && r.Cells != nil {
 			it.name = "" // the row says more than its digest
+			for _, c := range r.Cells {
+				if values := slices.Concat(c.After, c.Before); len(values) > 0 {
+					it.values = append(it.values, values[0].String())
+				}
+			}
 		}
 	}
 	if why := whyNot(r, z.Comparison); why != "" {
@@ -136,6 +174,16 @@ func (p *Printer) items(v View, page func([]item)) (trimmed bool) {
 	}
 	z, shown := newItemizer(v), 0
 	var items []item
+	flush := func() {
+		sortItems(items)
+		if p.Limit > 0 && len(items) > p.Limit-shown {
+			items, trimmed = items[:p.Limit-shown], true
+		}
+		if shown += len(items); len(items) > 0 {
+			page(items)
+		}
+		items = items[:0]
+	}
 	for row, err := range v.Rows() {
 		if p.fail(err); p.err != nil {
 			return false
@@ -149,25 +197,22 @@ func (p *Printer) items(v View, page func([]item)) (trimmed bool) {
 		if !ok {
 			continue
 		}
-		if shown == p.Limit && p.Limit > 0 {
+		// Whole rows come in no useful order, so the limit waits for them to be sorted.
+		if p.Limit > 0 && (shown == p.Limit || shown+len(items) >= p.Limit && it.values == nil) {
 			trimmed = true
 			break
 		}
-		if items, shown = append(items, it), shown+1; len(items) == pageItems {
-			page(items)
-			items = items[:0]
+		if items = append(items, it); len(items) == pageItems {
+			flush()
 		}
 	}
-	if len(items) > 0 {
-		page(items)
-	}
+	flush()
 	return trimmed
 }
 
 func (p *Printer) rowsText(v View) {
 	shown, heading := 0, "\x00"
 	trimmed := p.items(v, func(items []item) {
-		slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.dataset, b.dataset) })
 		statuses, names := 0, 0
 		for _, it := range items {
 			statuses, names = max(statuses, len(it.status.String())), max(names, min(width(it.name), 44))

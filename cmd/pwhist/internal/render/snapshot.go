@@ -81,7 +81,7 @@ func (p *Printer) remarks(notes, failures []string) {
 			p.say(prefix, strings.ReplaceAll(line, "\n", " "))
 		}
 		if len(lines) > most {
-			p.say(prefix, "and "+Number(len(lines)-most)+" more, which pwhist show lists")
+			p.say(prefix, "and "+Number(len(lines)-most)+" more, which --format json lists")
 		}
 	}
 }
@@ -133,7 +133,7 @@ func retention(d *history.Dataset) string {
 // Log writes a list of snapshots.
 func (p *Printer) Log(snapshots []history.Snapshot) {
 	if p.Limit > 0 && len(snapshots) > p.Limit {
-		p.Hint("only the newest %s of %s are listed, as --limit asks", Number(p.Limit), Number(len(snapshots)))
+		p.Hint("the list stops after %s of %s, as --limit asks", Number(p.Limit), Count(len(snapshots), "snapshot"))
 		snapshots = snapshots[:p.Limit]
 	}
 	if p.Format == JSON {

@@ -78,7 +78,8 @@ func markdown(text string) string {
 		case strings.ContainsRune(`<>&|\`, r):
 			b.WriteString("&#" + strconv.Itoa(int(r)) + ";")
 			continue
-		case strings.ContainsRune("`*_[]~#!$@^", r), r == ':' && strings.HasPrefix(text[i:], "://"):
+		case strings.ContainsRune("`*_[]~#!$@^", r), r == ':' && strings.HasPrefix(text[i:], "://"),
+			r == '.' && strings.EqualFold(text[max(i-3, 0):i], "www"):
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)
@@ -99,14 +100,14 @@ func (p *Printer) markdownTable(headings ...string) {
 func (p *Printer) comparisonMarkdown(v View) {
 	p.line("**%s**: %s", verdictWord(v.Comparison), markdown(v.headline()))
 	if v.Gated {
-		p.line("\nGate: **%s**", strings.ReplaceAll(v.Outcome.String(), "_", " "))
+		p.line("\nGate: **%s**", outcomeWords(v.Outcome))
 	}
 	for i, cause := range append(allCauses(v), v.Findings...) {
 		if i == 0 {
 			p.line("")
 		}
 		// The marker keeps the text from starting a list or heading of its own.
-		p.line("- Note: %s", markdown(Safe(strings.TrimPrefix(cause, "- "))))
+		p.line("- Note: %s", markdown(Safe(cause)))
 	}
 	if v.Availability == compare.Unavailable {
 		return

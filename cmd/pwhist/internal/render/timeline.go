@@ -78,6 +78,9 @@ func (p *Printer) event(t *history.Timeline, e *history.Event, ids, words int) {
 	case t.Key == nil && e.Present:
 		brief = Count(e.Rows, "row")
 	}
+	if e.Kind == history.Compared && e.Projection != nil && e.Status != compare.Incomparable {
+		brief = strings.TrimSpace(brief + " (projection)")
+	}
 	lead := moment(e.Time) + "  " + pad(Safe(e.SnapshotID), ids) + "  "
 	word := p.paint(e.Status, eventWord(e), words)
 	if width(lead)+words+2+len(brief) > lineWidth {
@@ -86,7 +89,7 @@ func (p *Printer) event(t *history.Timeline, e *history.Event, ids, words int) {
 		p.line("%s%s  %s", lead, word, brief)
 	}
 	for _, remark := range EventRemarks(e) {
-		p.prose(4, remark)
+		p.prose(4, strings.TrimPrefix(remark, t.Dataset+": "))
 	}
 	p.changes(t, e)
 }

@@ -1,0 +1,2 @@
+// Package cli tests the pwhist binary as its users run it.
+package cli

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+var (
+	compiling sync.Mutex
+	compiler  = jsonschema.NewCompiler()
+)
+
+// validate holds a document to one definition of the published schema, or with no
+// name to the whole.
+func validate(name string, document any) error {
+	location := repository + "/docs/schema/pwhist.schema.json"
+	if name != "" {
+		location += "#/$defs/" + name
+	}
+	compiling.Lock()
+	compiler.AssertFormat()
+	schema, err := compiler.Compile(location)
+	compiling.Unlock()
+	if err != nil {
+		return err
+	}
+	return schema.Validate(document)
+}
+
+// shapeOf names the definition that a command's output has, if it is JSON.
+func shapeOf(args []string) string {
+	line := strings.Join(args, " ")
+	has := func(words string) bool { return strings.Contains(line+" ", " "+words+" ") }
+	switch {
+	case len(args) == 0 || has("--help"):
+		return ""
+	case args[0] == "export" && !has("--output"):
+		return "export"
+	case has("--format jsonl"):
+		return "row"
+	case !has("--format json"):
+		return ""
+	case has("--part"):
+		return "part"
+	case has("--diff"):
+		return "diff"
+	}
+	shared := map[string]string{
+		"compare": "diff", "commit": "capture", "import": "capture", "unpin": "pin", "backup": "file", "init": "file", "report": "file",
+	}
+	return cmp.Or(shared[args[0]], args[0])
+}
+
+// conforms checks a command's output. Every test's JSON passes through it.
+func conforms(args []string, output string) error {
+	shape := shapeOf(args)
+	if shape == "" {
+		return nil
+	}
+	d := json.NewDecoder(strings.NewReader(output))
+	for n := 0; ; n++ {
+		var document any
+		err := d.Decode(&document)
+		if errors.Is(err, io.EOF) && (shape == "row" && n == strings.Count(output, "\n") || shape != "row" && n > 0) {
+			return nil
+		}
+		if err == nil {
+			err = validate(shape, document)
+		}
+		if err != nil {
+			return fmt.Errorf("the output is no valid %s: %w", shape, err)
+		}
+	}
+}
+
+// objects calls visit for each object in a document whose members the schema fixes.
+func objects(v any, visit func(map[string]any)) {
+	switch v := v.(type) {
+	case []any:
+		if len(v) > 0 {
+			objects(v[len(v)-1], visit)
+		}
+	case map[string]any:
+		visit(v)
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			if name != "labels" && name != "values" {
+				objects(v[name], visit)
+			}
+		}
+	}
+}
+
+func TestSchemaRefusesWrongMissingAndUnknownFields(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t).copySamples()
+	optional := strings.Fields("snapshot labels values inventory key_id generation")
+	for _, line := range []string{
+		"capture orders=mon.csv --key id --keep-values", "capture orders=tue.csv --key id --keep-values --diff",
+		"diff --common-columns", "drill orders --record 1003", "drill nothing", "timeline orders --record 1003", "compare mon.csv tue.csv",
+		"log", "show", "export", "verify", "pin latest", "unpin latest", "forget --keep-last 1", "compact", "backup copy.db", "migrate",
+		"version", "init mon.csv", "capture mon.csv --id p --part 1/2 --output 1.part", "commit 1.part",
+	} {
+		p := f.command(line + " --format json")
+		document, shape := decode[any](t, p.start().wait(0, 1, 3).stdout), shapeOf(p.Args[1:])
+		must(t, validate("", document))
+		refused := func(what string) {
+			if validate(shape, document) == nil {
+				t.Errorf("%s: the schema allows %s", line, what)
+			}
+		}
+		objects(document, func(object map[string]any) {
+			object["surprise"] = true
+			refused("an unknown field")
+			delete(object, "surprise")
+			for name, value := range maps.Clone(object) {
+				object[name] = -1.0
+				refused("-1 for " + name)
+				if delete(object, name); !slices.Contains(optional, name) {
+					refused("no " + name)
+				}
+				object[name] = value
+			}
+		})
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// onTerminal returns what pwhist writes to a terminal.
+func (f *folder) onTerminal(exit int, line string, env ...string) string {
+	f.t.Helper()
+	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	must(f.t, err)
+	must(f.t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	n, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
+	must(f.t, err)
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(f.t, err)
+	p := f.command(line)
+	p.Stdout, p.Stderr, p.Env = terminal, terminal, append(p.Env, env...)
+	p.start()
+	must(f.t, terminal.Close())
+	text, _ := io.ReadAll(screen) // it ends in EIO
+	must(f.t, screen.Close())
+	p.wait(exit)
+	return string(text)
+}
+
+func TestColourOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t).copySamples()
+	f.run(0, "capture orders=mon.csv --key id")
+	f.run(0, "capture orders=tue.csv --key id")
+	contains(t, f.onTerminal(1, "drill orders"), "\x1b[1;31mREMOVED\x1b[0m")
+	piped := f.run(1, "drill orders")
+	for name, text := range map[string]string{
+		"a pipe":    piped.stdout + piped.stderr,
+		"NO_COLOR":  f.onTerminal(1, "drill orders", "NO_COLOR=1"),
+		"TERM=dumb": f.onTerminal(1, "drill orders", "TERM=dumb"),
+		"csv":       f.onTerminal(1, "drill orders --format csv"),
+		"markdown":  f.onTerminal(1, "drill orders --format markdown"),
+	} {
+		if contains(t, text, "REMOVED"); strings.Contains(text, "\x1b") {
+			t.Errorf("with %s there is an escape: %q", name, text)
+		}
+	}
+}
