@@ -21,6 +21,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// width is that of the window, in pixels.
+const width = 1240
+
 // programs is the folder of pwhist and shop.
 var programs string
 
@@ -94,6 +97,7 @@ func startBrowser(t *testing.T) context.Context {
 	}
 	opts := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("disable-lcd-text", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	})
 	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
@@ -111,7 +115,7 @@ func (d desk) open(args ...string) *tab {
 	p := &tab{T: d.T, ctx: startBrowser(d.T)}
 	p.must(chromedp.Listen(p.ctx, p.note))
 	p.media("screen", "light")
-	p.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate(address))
+	p.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(address))
 	d.Cleanup(func() {
 		requests, messages := p.noted()
 		if !slices.Equal(slices.Compact(requests), []string{address}) || len(messages) > 0 {

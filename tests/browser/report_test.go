@@ -1,11 +1,8 @@
 package browser
 
 import (
-	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
-	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,8 +16,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
-
-var screenshot = flag.String("screenshot", "", "write a picture of the shop's report to this `file`")
 
 func TestShop(t *testing.T) {
 	d := newDesk(t)
@@ -81,19 +76,6 @@ func TestShop(t *testing.T) {
 	p.do(chromedp.Reload())
 	p.shows("#filters")
 	expect(p, texts("#list tbody tr")+".length", 775)
-}
-
-// picture saves the page down to its second row.
-func (p *tab) picture(path string) {
-	bottom := eval[int64](p, `Math.floor(document.querySelector("#list tbody tr:nth-child(2)").getBoundingClientRect().bottom)`)
-	p.do(chromedp.EmulateViewport(1200, bottom))
-	data, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-	p.must(err)
-	picture, err := png.Decode(bytes.NewReader(data))
-	p.must(err)
-	var small bytes.Buffer
-	p.must((&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&small, picture))
-	p.must(os.WriteFile(path, small.Bytes(), 0o600))
 }
 
 func TestHostileTextStaysText(t *testing.T) {

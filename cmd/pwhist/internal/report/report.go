@@ -95,6 +95,9 @@ func diff(ctx context.Context, store *history.Store, between history.Between, op
 		return wanted && retained(&d) >= compare.Record
 	}) {
 		opts.Resolution = compare.Record
+		if look.After.Imported { // whose records come without their values
+			opts.Resolution = max(min(look.Before.Context.Retained, look.After.Context.Retained), compare.Record)
+		}
 	}
 	// By ID, so that a capture in between cannot move them.
 	between = history.Between{Before: history.Ref(look.Before.ID()), After: history.Ref(look.After.ID())}

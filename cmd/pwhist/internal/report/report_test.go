@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -138,6 +139,24 @@ func TestProjectionIsLabelled(t *testing.T) {
 		"SAME Nothing changed in the columns compared", "a projection, not the data as captured", "left out: c1")
 }
 
+func TestImportedSnapshots(t *testing.T) {
+	f, imported := newFixture(t), newFixture(t)
+	for i, value := range []string{"old", "new"} {
+		f.capture(kept, table("t", 1+i, 1, value, nil))
+		var (
+			text     strings.Builder
+			document compare.Document
+		)
+		if err := errors.Join(f.store.Export(t.Context(), &text, history.Scope{}, history.Latest), document.UnmarshalJSON([]byte(text.String()))); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := imported.store.Import(t.Context(), &document, history.ImportOptions{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	imported.report(Options{}, "UTC · imported", "Records: 1 changed, 1 added", "c0 old new", "ADDED t  1 c0 new")
+}
+
 func TestLongAndWideRowsAreBounded(t *testing.T) {
 	f := newFixture(t)
 	long := strings.Repeat("<", 500)
@@ -189,6 +208,17 @@ func TestMarksCoverEveryDifference(t *testing.T) {
 			!utf8.ValidString(a[prefix:len(a)-suffix]) || !utf8.ValidString(b[prefix:len(b)-suffix]) {
 			t.Fatalf("shared(%q, %q) = %d, %d", a, b, prefix, suffix)
 		}
+	}
+}
+
+func BenchmarkManySnapshots(b *testing.B) {
+	f := newFixture(b)
+	for day := range 5000 {
+		f.capture(kept, table("t", 1, 1, fmt.Sprint(day), nil))
+	}
+	for b.Loop() {
+		_, size := f.report(Options{}, "Not drawn: 4,940 earlier")
+		b.ReportMetric(float64(size), "page-bytes")
 	}
 }
 

@@ -232,7 +232,7 @@ func (w *rowWriter) row(rank int, r *history.Row, key []string) row {
 		switch {
 		case t.bytes > w.share && len(out.Changes)+len(out.Rest) > 0:
 			more++
-		case c.Status == compare.Changed || r.Level == compare.Value:
+		case c.Status == compare.Changed:
 			before, after := t.change(c.Before, c.After)
 			out.Changes = append(out.Changes, cell{t.name(c.Column), before, after})
 			columns = append(columns, w.column(c.Column))
@@ -295,7 +295,7 @@ func remarksOn(r *history.Row) (remarks []string) {
 	case r.Reason == compare.ReasonDiscoveryIncomplete && !inBefore:
 		remarks = append(remarks, "seen only in B, but A is incomplete")
 	default:
-		remarks = append(remarks, strings.ToLower(strings.ReplaceAll(r.Reason.String(), "_", " ")))
+		remarks = append(remarks, reasonText(r.Reason))
 	}
 	return remarks
 }

@@ -57,6 +57,9 @@ func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04 UTC") 
 
 func sideOf(letter, role string, s *history.Snapshot) side {
 	facts := []string{moment(s.Time), render.Count(s.Rows, "row")}
+	if s.Imported {
+		facts[1] = "imported"
+	}
 	if !s.Complete() {
 		facts = append(facts, "incomplete")
 	}
@@ -91,6 +94,9 @@ func (s *subject) verdict() verdict {
 			leftOut[d.Status]++
 		default:
 			own := render.ExplainDataset(s.Comparison, d, false)
+			if len(own.Causes) == 0 && urgency(d.Status) == 1 {
+				own.Causes = []string{reasonText(d.Reason)}
+			}
 			findings = append(findings, finding{lookOf(d.Status), name(d.Label), summary(d), lines(own.Causes)})
 			x.Next = append(x.Next, slices.DeleteFunc(own.Next, func(n string) bool { return slices.Contains(x.Next, n) })...)
 		}
@@ -151,6 +157,10 @@ func summary(d *history.DatasetChange) string {
 		return "Records: " + render.Tally(*d.Records, true)
 	}
 	return size(d.Before) + " → " + size(d.After)
+}
+
+func reasonText(r compare.Reason) string {
+	return strings.ToLower(strings.ReplaceAll(r.String(), "_", " "))
 }
 
 // lines bounds the sentences of an explanation, and makes them safe.
