@@ -60,7 +60,7 @@ func (o *CompareOptions) validate() error {
 	if !o.Resolution.Valid() {
 		return invalid("unknown resolution %d", o.Resolution)
 	}
-	return o.Gate.validate()
+	return o.Gate.Validate()
 }
 
 func (s *Store) compare(ctx context.Context, between Between, artifact *Artifact, opts CompareOptions) (c *Comparison, err error) {

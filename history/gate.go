@@ -82,7 +82,8 @@ func (l Limit) allows(n, before uint64) bool {
 	return new(big.Rat).SetUint64(n).Cmp(most) <= 0
 }
 
-func (g *Gate) validate() error {
+// Validate reports a limit that is not written as one.
+func (g *Gate) Validate() error {
 	if b := g.Budget; b != nil {
 		for _, l := range []Limit{b.Changed, b.Added, b.Removed, b.Total} {
 			if l != "" && !limitSyntax.MatchString(string(l)) {

@@ -19,8 +19,8 @@ type pair struct {
 	verdict compare.Verdict
 	rule    compare.Rule // for records and values
 	columns []column
-	// newNumber, if set, numbers the records of sides that no store has numbered.
-	newNumber func() uint64
+	// newNumbers, if set, numbers the records of sides that no store has numbered.
+	newNumbers func(n uint64) (first uint64)
 	// derived sides are aligned by key alone: their numbers may differ.
 	derived bool
 }
@@ -117,7 +117,18 @@ func (p *pair) join(scratch *run.Scratch, skip, cells bool, visit func(before, a
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
+	if skip && p.newNumbers != nil && p.before.sorted != nil && p.after.sorted != nil {
+		return run.JoinSkipping(before, after, j.skipped, j.rows)
+	}
 	return run.Join(before, after, j.rows)
+}
+
+func (j *joiner) skipped(keys uint64) {
+	first := j.newNumbers(keys)
+	for _, side := range [2]*records{j.before, j.after} {
+		side.numbers.AddRange(first, keys)
+		side.Keys.Count += keys
+	}
 }
 
 func (j *joiner) rows(before, after run.Row) error {
@@ -129,13 +140,13 @@ func (j *joiner) rows(before, after run.Row) error {
 		return nil
 	}
 	var numbers [2]uint64
-	if j.newNumber != nil {
-		numbers[0] = j.newNumber()
+	if j.newNumbers != nil {
+		numbers[0] = j.newNumbers(1)
 		numbers[1] = numbers[0]
 	}
 	rows, sides := [2]run.Row{before, after}, [2]*records{j.before, j.after}
 	for i, live := range [2]bool{was, is} {
-		if live && j.newNumber == nil {
+		if live && j.newNumbers == nil {
 			numbers[i] = rows[i].Number()
 		}
 		if live && sides[i].sorted != nil {

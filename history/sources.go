@@ -39,14 +39,14 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 		return nil, err
 	}
 	next, ids := uint64(0), map[string]uint64{}
-	newNumber := func() uint64 { next++; return next }
+	newNumbers := func(n uint64) uint64 { next += n; return next - n + 1 }
 	var snaps [2]*store.Snapshot
 	for i := range snaps {
 		plans[i].Namespace, plans[i].Scope = plans[1].Namespace, plans[1].Scope
 		snaps[i] = plans[i].snapshot(found[i])
 		found[i].place(snaps[i], func(level compare.Level, label string) uint64 {
 			if key := level.String() + label; ids[key] == 0 {
-				ids[key] = newNumber() << store.SlotBits
+				ids[key] = newNumbers(1) << store.SlotBits
 			}
 			return ids[level.String()+label]
 		}, func(string) bool { return false })
@@ -54,7 +54,7 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 		snaps[i].Summarize()
 	}
 	e := newEngine(ctx, &resources, nil, snaps[0], snaps[1], opts)
-	e.attach(found, newNumber)
+	e.attach(found, newNumbers)
 	c, err := e.finish(e.diff())
 	if err == nil {
 		opts.Gate.judge(c)
@@ -99,7 +99,7 @@ func countBoth(plans [2]*plan, found [2]*reading) error {
 }
 
 // attach gives the pairs the rows that were read for them.
-func (e *engine) attach(found [2]*reading, newNumber func() uint64) {
+func (e *engine) attach(found [2]*reading, newNumbers func(uint64) uint64) {
 	for i, r := range found {
 		rows := map[uint64]*run.Sorter{}
 		for _, t := range r.Tables {
@@ -107,7 +107,7 @@ func (e *engine) attach(found [2]*reading, newNumber func() uint64) {
 		}
 		for _, p := range e.pairs {
 			if side := [2]*records{p.before, p.after}[i]; side != nil {
-				side.sorted, p.newNumber = rows[side.ID], newNumber
+				side.sorted, p.newNumbers = rows[side.ID], newNumbers
 			}
 		}
 	}

@@ -105,12 +105,19 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 	complete, delta := a.dataset.Complete, h.Under != 0
 	out := a.newRun(a.dataset.Version, a.rows.Layout())
 	defer out.Abandon()
+	if last == nil && len(retired) == 0 && complete {
+		return a.start(out, rows, h)
+	}
+	var skipped func(uint64)
+	if delta {
+		skipped = func(keys uint64) { h.Keys.Count += keys }
+	}
 	retiring := a.ledger.newObject()
 	retire := a.newRun(retiring, run.Layout{})
 	defer retire.Abandon()
 	known, anyRetired := overlay(a.scratch, retired, false), false
 
-	err = run.Join(last.Walk(a.scratch, false), run.Walk(rows), func(old, now run.Row) error {
+	err = run.JoinSkipping(last.Walk(a.scratch, false), run.Walk(rows), skipped, func(old, now run.Row) error {
 		var number uint64
 		// A key is retired when the runs of the next head will not hold it.
 		keeper := run.Row{}
@@ -156,6 +163,29 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 	}
 	_, err = out.finish(h)
 	return err
+}
+
+// start writes the first version of a lineage, in which every key is new.
+func (a *advance) start(out *runWriter, rows run.Stream, h *head) error {
+	for {
+		b, err := rows()
+		if err != nil {
+			return err
+		}
+		if b == nil {
+			_, err = out.finish(h)
+			return err
+		}
+		first, n := a.namespace.NextNumber, uint64(b.Len())
+		a.namespace.NextNumber += n
+		out.added.AddRange(first, n)
+		for i := range b.Len() {
+			h.Keys.Add(b.Row(i))
+		}
+		if err := out.Renumber(b, first); err != nil {
+			return err
+		}
+	}
 }
 
 // retired returns the lineage's retired runs. It also stages the merger of the

@@ -17,7 +17,7 @@ import (
 )
 
 func (tx txn) spoil(p place, key []byte) error {
-	sealed := p.seal(key, must(tx.need(p, key)))
+	sealed := p.seal(nil, key, must(tx.need(p, key)))
 	sealed[len(sealed)/2] ^= 4
 	return tx.putSealed(p, key, sealed)
 }

@@ -155,7 +155,7 @@ func (t txn) putRegistry(ns *namespace, scope pending, r registry, replace bool)
 		if a := r[key]; a.dirty || replace {
 			value, encodeErr := encode(a)
 			p := scope.place().in(artifactsBucket)
-			sealed := p.seal([]byte(key), value)
+			sealed := p.seal(nil, []byte(key), value)
 			a.tally, err = tallyOf(key, sealed), cmp.Or(err, encodeErr, t.putSealed(p, []byte(key), sealed))
 		}
 	}

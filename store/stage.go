@@ -16,6 +16,8 @@ type stager struct {
 	scope pending
 	batch []staged
 	size  int
+	// values holds those of the batch, and spare those of the transaction under way.
+	values, spare []byte
 	// unbounded keeps everything for the caller's own transaction.
 	unbounded bool
 	// writing receives the outcome of the transaction under way, if there is one.
@@ -40,7 +42,12 @@ func (p pending) place() place { return scopePlace(p.Namespace, p.Scope) }
 const pendingKey = "pending"
 
 func (g *stager) put(p place, key, value []byte) error {
-	g.batch, g.size = append(g.batch, staged{p, key, p.seal(key, value)}), g.size+len(value)+256
+	if need := len(value) + 4; cap(g.values)-len(g.values) < need {
+		g.values = make([]byte, 0, need+min(16*g.size, stageBytes+stageBytes/8))
+	}
+	start := len(g.values)
+	g.values = p.seal(g.values, key, value)
+	g.batch, g.size = append(g.batch, staged{p, key, g.values[start:]}), g.size+len(value)+256
 	if g.size < stageBytes || g.unbounded {
 		return nil
 	}
@@ -52,7 +59,7 @@ func (g *stager) flush() error {
 		return err
 	}
 	batch, done := g.take(), make(chan error, 1)
-	g.writing = done
+	g.writing, g.values, g.spare = done, g.spare[:0], g.values
 	go func() {
 		err := g.store.update(func(t txn) error {
 			return cmp.Or(putRecord(t, metaPlace, []byte(pendingKey), &g.scope), t.putStaged(batch))

@@ -294,6 +294,10 @@ func (s *Store) Close() error {
 		// The mapping that bbolt leaks would keep the lock.
 		return errors.Join(unlock(file), file.Close())
 	case db != nil:
+		if db.IsReadOnly() {
+			// bbolt only closes the file, and a child process being started may share it.
+			_ = unlock(file) // closing does the same soon after
+		}
 		return db.Close()
 	}
 	return nil

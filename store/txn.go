@@ -55,9 +55,9 @@ func (p place) checksum(key, value []byte) uint32 {
 	return run.Checksum(run.Checksum(0, append(where, key...)), value)
 }
 
-func (p place) seal(key, value []byte) []byte {
-	sealed := append(make([]byte, 0, len(value)+4), value...)
-	return binary.LittleEndian.AppendUint32(sealed, p.checksum(key, value))
+// seal appends a value and its checksum to dst.
+func (p place) seal(dst, key, value []byte) []byte {
+	return binary.LittleEndian.AppendUint32(append(dst, value...), p.checksum(key, value))
 }
 
 func (p place) unseal(key, sealed []byte) ([]byte, error) {
@@ -239,7 +239,9 @@ func (t txn) need(p place, key []byte) ([]byte, error) {
 	return value, err
 }
 
-func (t txn) put(p place, key, value []byte) error { return t.putSealed(p, key, p.seal(key, value)) }
+func (t txn) put(p place, key, value []byte) error {
+	return t.putSealed(p, key, p.seal(nil, key, value))
+}
 
 func (t txn) putSealed(p place, key, sealed []byte) error {
 	b, err := t.descend(p, forWriting, true)

@@ -36,7 +36,7 @@ func remove(ctx context.Context, location string, c s3.Config) error {
 	case foreign:
 		return fmt.Errorf("%s is not a part file, so it was not removed", location)
 	case inS3(location):
-		return deleteObject(ctx, location, c)
+		return s3.Delete(ctx, location, c)
 	}
 	return os.Remove(location)
 }

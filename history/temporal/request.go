@@ -1,7 +1,6 @@
 package temporal
 
 import (
-	"context"
 	"errors"
 	"slices"
 
@@ -17,13 +16,6 @@ func checkJob(j *job.Job) error {
 		return errors.New("workers cannot read standard input; save it where they can reach it")
 	}
 	return j.CheckNoSecrets()
-}
-
-// checkGate keeps a bad limit from showing only when a schedule fires. With no
-// baseline named, Validate needs no file.
-func checkGate(gate history.Gate) error {
-	opts := history.CheckOptions{CompareOptions: history.CompareOptions{Gate: gate}}
-	return new(history.Store).Validate(context.Background(), opts)
 }
 
 func (in *Input) requiresComplete() bool { return in.RequireComplete || in.Job.RequireComplete }

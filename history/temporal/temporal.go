@@ -97,7 +97,7 @@ func (in *Input) Validate() error {
 	case in.Timeout < 0:
 		return fmt.Errorf("the timeout cannot be negative, as %s is", in.Timeout)
 	}
-	return cmp.Or(checkJob(&in.Job), checkGate(in.Gate))
+	return cmp.Or(checkJob(&in.Job), in.Gate.Validate())
 }
 
 func (in *Input) attempts() int            { return cmp.Or(in.Attempts, DefaultAttempts) }

@@ -5,8 +5,6 @@
 package run
 
 import (
-	"slices"
-
 	"github.com/pipewhy/pwhist/fingerprint"
 )
 
@@ -52,6 +50,11 @@ type Block struct {
 // Len returns the number of entries.
 func (b *Block) Len() int { return b.counts.n }
 
+// single reports whether the block is known to have one row for each key.
+func (b *Block) single() bool {
+	return len(b.counts.list) == 0 && b.counts.first == 1 && b.counts.step == 0
+}
+
 // Row returns entry i.
 func (b *Block) Row(i int) Row { return Row{b, i} }
 
@@ -74,15 +77,6 @@ func (b *Block) Reset() {
 	b.positions.reset()
 	b.sums = b.sums[:0]
 	b.packed.reset()
-}
-
-// Clone returns a copy with no room to spare of a block that was built, not decoded.
-func (b *Block) Clone() *Block {
-	return &Block{
-		keys: b.keys.clone(), cells: b.cells.clone(),
-		numbers: b.numbers.clone(), counts: b.counts.clone(), positions: b.positions.clone(),
-		sums: slices.Clone(b.sums),
-	}
 }
 
 // size is the memory that the entries take.
@@ -132,7 +126,7 @@ func (r Row) Sum() *fingerprint.Sum { return &r.b.sums[r.i] }
 
 // SameState reports whether two entries have the same fingerprint state.
 func (r Row) SameState(o Row) bool {
-	return *r.Sum() == *o.Sum() && r.Count() == o.Count() && r.Position() == o.Position()
+	return equalSums(r.Sum(), o.Sum()) && r.Count() == o.Count() && r.Position() == o.Position()
 }
 
 // Cells returns [Entry.Cells], valid until the next call for the same block.
@@ -193,15 +187,18 @@ func (c *ints) pushIrregular(v uint64) {
 	c.n++
 }
 
-func (c *ints) reset() { *c = ints{list: c.list[:0]} }
-
-func (c *ints) clone() ints {
-	d := ints{n: c.n, first: c.first, step: c.step}
-	if len(c.list) > 0 {
-		d.list = slices.Clone(c.list)
+// extend adds some of the numbers of another column, each plus offset.
+func (c *ints) extend(src *ints, from, to int, offset uint64) {
+	for i := from; i < to; i++ {
+		if len(c.list)+len(src.list) == 0 && i >= from+2 { // two have fitted the sequence, so the rest do
+			c.n += to - i
+			return
+		}
+		c.push(src.at(i) + offset)
 	}
-	return d
 }
+
+func (c *ints) reset() { *c = ints{list: c.list[:0]} }
 
 // strs is a column of byte strings. String i lies between bounds i and i+1.
 type strs struct {
@@ -210,6 +207,15 @@ type strs struct {
 }
 
 func (c *strs) at(i int) []byte { return c.data[c.bounds.at(i):c.bounds.at(i+1)] }
+
+func (c *strs) span(from, to int) []byte { return c.data[c.bounds.at(from):c.bounds.at(to)] }
+
+// extend adds some of the strings of another column.
+func (c *strs) extend(src *strs, from, to int) {
+	c.bounds.n = max(c.bounds.n, 1)
+	c.bounds.extend(&src.bounds, from+1, to+1, uint64(len(c.data))-src.bounds.at(from))
+	c.data = append(c.data, src.span(from, to)...)
+}
 
 func (c *strs) push(s []byte) {
 	if len(s) > 0 {
@@ -235,5 +241,3 @@ func (c *strs) reset() {
 	c.data = c.data[:0]
 	c.bounds.reset()
 }
-
-func (c *strs) clone() strs { return strs{slices.Clone(c.data), c.bounds.clone()} }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -242,7 +243,7 @@ func TestCheckFindsContradictions(t *testing.T) {
 	for want, r := range map[string]*memoryRun{
 		"keys are out of order":                       write(t, Layout{}, Raw, []Entry{b, a}),
 		"an entry has the wrong number of cells":      write(t, Layout{CellValues, 1}, Raw, []Entry{a}),
-		"a block has too few cells":                   write(t, Layout{CellValues, 1}, Compressed, []Entry{a}),
+		"a column's cells do not add up":              write(t, Layout{CellValues, 1}, Compressed, []Entry{a}),
 		"a run has the wrong number of entries":       miscounted,
 		"a block is not the one that its index names": swapped,
 	} {
@@ -277,7 +278,7 @@ func TestFillByColumn(t *testing.T) {
 			b.SetKeys(&rows, []int{0, 1})
 			b.SetValues(&rows, []int{2, 0})
 			for i, e := range want {
-				wantRow(t, b.Clone().Row(i), e)
+				wantRow(t, NewScratch(context.Background(), "", 1<<30).NewSorter(Layout{}).Keep(b).Row(i), e)
 			}
 			b.Start(sums)
 			b.SetDigestKeys(sums)

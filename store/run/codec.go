@@ -30,7 +30,10 @@ func (e *encoder) block(dst []byte, b *Block, l Layout) []byte {
 	case l.Cells == NoCells:
 		return dst
 	case l.Cells == CellValues && l.Width > 0 && e.compression == Compressed:
-		return e.values(append(dst, cellsByColumn), b, l.Width)
+		if e.values == nil {
+			e.values = new(valueEncoder)
+		}
+		return e.values.append(append(dst, cellsByColumn), b.cells.data, l.Width)
 	}
 	return e.strs(append(dst, cellsByRow), &b.cells)
 }

@@ -1,6 +1,10 @@
 package run
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/pipewhy/pwhist/fingerprint"
+)
 
 // A heap keeps cursors ordered by key, and those on equal keys by rank.
 type heap []ranked
@@ -138,6 +142,12 @@ func (o *Overlay) Err() error { return o.err }
 // Row for a side that lacks it. It stops at the first error, so that an entry
 // that could not be read is never taken for one that is absent.
 func Join(left, right *Overlay, visit func(left, right Row) error) error {
+	return JoinSkipping(left, right, nil, visit)
+}
+
+// JoinSkipping is Join for two sides of one context and one key. It may pass over
+// keys that have the same one row on both, and tells skipped how many.
+func JoinSkipping(left, right *Overlay, skipped func(keys uint64), visit func(left, right Row) error) error {
 	moreLeft, moreRight := left.Next(), right.Next()
 	for (moreLeft || moreRight) && left.err == nil && right.err == nil {
 		l, r := left.Row, right.Row
@@ -152,6 +162,11 @@ func Join(left, right *Overlay, visit func(left, right Row) error) error {
 		if err := visit(l, r); err != nil {
 			return err
 		}
+		if skipped != nil && l.Valid() && r.Valid() {
+			if n := skipEqual(left.heap, right.heap); n > 0 {
+				skipped(uint64(n))
+			}
+		}
 		if l.Valid() {
 			moreLeft = left.Next()
 		}
@@ -163,4 +178,42 @@ func Join(left, right *Overlay, visit func(left, right Row) error) error {
 		return left.err
 	}
 	return right.err
+}
+
+// skipEqual moves the top cursors to the last of the equal entries that follow
+// in their blocks, and returns how many that is. A digest covers its row's key
+// and position, so only digests are compared.
+func skipEqual(left, right heap) int {
+	l, r := left[0].Cursor, right[0].Cursor
+	if !l.b.single() || !r.b.single() {
+		return 0
+	}
+	ours, theirs := l.b.sums[l.i+1:l.n], r.b.sums[r.i+1:r.n]
+	bound, n := left.nextKey(), 0
+	if other := right.nextKey(); bound == nil || other != nil && bytes.Compare(other, bound) < 0 {
+		bound = other
+	}
+	for n < min(len(ours), len(theirs)) && equalSums(&ours[n], &theirs[n]) && (bound == nil || bytes.Compare(l.b.keys.at(l.i+1+n), bound) < 0) {
+		n++
+	}
+	if n > 0 {
+		l.i, r.i = l.i+n, r.i+n
+		left[0].key, right[0].key = l.Key(), r.Key()
+	}
+	return n
+}
+
+func equalSums(a, b *fingerprint.Sum) bool {
+	return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) == 0
+}
+
+// nextKey returns the lowest key of the cursors beneath the top, or nil if there are none.
+func (h heap) nextKey() []byte {
+	switch {
+	case len(h) == 1:
+		return nil
+	case len(h) > 2 && h[2].before(&h[1]):
+		return h[2].key
+	}
+	return h[1].key
 }

@@ -2,8 +2,10 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -144,6 +146,51 @@ func TestSet(t *testing.T) {
 					t.Fatalf("%d has rank %d, %v; want %d, %v", n, rank, member, want, there)
 				}
 			}
+		}
+	})
+}
+
+func TestJoinSkippingPassesOverOnlyWhatIsEqual(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := drawMaker(t)
+		// As in a capture, a digest stands for its key and one version of its row.
+		entry := func(key, version int) Entry {
+			return Entry{Key: []byte{byte(key >> 8), byte(key)}, Count: 1, Sum: [4]uint64{uint64(key), uint64(version)}}
+		}
+		var sides [2][]*Run
+		for i := range sides {
+			for layer := range 1 + m.IntN(4) {
+				var entries []Entry
+				for key := range 600 {
+					if layer == 0 && m.IntN(50) > 0 || m.IntN(40) == 0 {
+						entries = append(entries, entry(key, layer))
+					}
+				}
+				sides[i] = append(sides[i], &write(t, Layout{}, Raw, entries).Run)
+			}
+		}
+		scratch := NewScratch(context.Background(), "", 1<<30)
+		join := func(skipping bool) (differ []string, same, skipped uint64) {
+			count := func(keys uint64) { skipped += keys }
+			if !skipping {
+				count = nil
+			}
+			check(t, JoinSkipping(scratch.Overlay(sides[0], Layout{}), scratch.Overlay(sides[1], Layout{}), count, func(l, r Row) error {
+				switch {
+				case l.Valid() && r.Valid() && l.SameState(r):
+					same++
+				case l.Valid():
+					differ = append(differ, fmt.Sprint("left", *l.Sum(), r.Valid()))
+				default:
+					differ = append(differ, fmt.Sprint("right", *r.Sum()))
+				}
+				return nil
+			}))
+			return differ, same, skipped
+		}
+		want, wantSame, _ := join(false)
+		if got, same, skipped := join(true); !slices.Equal(got, want) || same+skipped != wantSame || skipped == 0 {
+			t.Fatalf("%d differ, %d are the same and %d skipped; want %d and %d", len(got), same, skipped, len(want), wantSame)
 		}
 	})
 }

@@ -50,6 +50,9 @@ func (s *Set) Add(n uint64) {
 	s.order = nil
 }
 
+// AddRange adds n numbers from first.
+func (s *Set) AddRange(first, n uint64) { s.setRange(first, first+n, true) }
+
 func (s *Set) setRange(start, end uint64, member bool) {
 	for start < end {
 		n := min(end-start, 64-start%64)

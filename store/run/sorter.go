@@ -11,6 +11,7 @@ type Sorter struct {
 	scratch *Scratch
 	layout  Layout
 
+	arena   arena
 	filling Block
 	blocks  []*Block
 	size    int
@@ -46,7 +47,7 @@ func (s *Sorter) Append(e *Entry) error {
 // Flush counts what Append has buffered against the shared memory.
 func (s *Sorter) Flush() error {
 	defer s.filling.Reset()
-	return s.Add(s.filling.Clone())
+	return s.Add(s.Keep(&s.filling))
 }
 
 // Add takes over b.
@@ -92,6 +93,7 @@ func (s *Sorter) spill() error {
 	s.runs = append(s.runs, r)
 	s.scratch.used -= s.size
 	s.blocks, s.order, s.size = nil, nil, 0
+	s.arena.reset()
 	return nil
 }
 

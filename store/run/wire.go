@@ -27,8 +27,10 @@ const (
 
 // The first byte of a byte string and of a column of numbers.
 const (
-	bytesRaw  = 0
-	bytesZstd = 1
+	bytesRaw     = 0
+	bytesZstd    = 1
+	bytesHuffman = 2
+	bytesRepeat  = 3
 
 	intsSequence = 0
 	intsDeltas   = 1
@@ -81,7 +83,7 @@ type encoder struct {
 	compression    Compression
 	buf            []byte
 	shared, length ints
-	columns        []valueColumn
+	values         *valueEncoder
 }
 
 func (e *encoder) ints(dst []byte, c *ints) []byte {
@@ -185,6 +187,14 @@ func (d *Decoder) appendBytes(dst []byte) []byte {
 			return dst
 		}
 		if out, ok := inflate(dst, d.Take(uint64(binary.LittleEndian.Uint32(size)))); ok {
+			return out
+		}
+	case bytesHuffman:
+		if out, ok := d.appendHuffman(dst); ok {
+			return out
+		}
+	case bytesRepeat:
+		if out, ok := d.appendRepeat(dst); ok {
 			return out
 		}
 	}

@@ -1,6 +1,9 @@
 package run
 
-import "runtime"
+import (
+	"runtime"
+	"sort"
+)
 
 // A Writer turns entries, given in key order, into a run. It encodes blocks on
 // other cores, and delivers them in order from the goroutine that calls it.
@@ -56,13 +59,47 @@ func (w *Writer) Gone(key []byte, number uint64) error {
 
 // Drain adds every entry of s.
 func (w *Writer) Drain(s Stream) error {
-	c := NewCursor(s)
-	for c.Next() {
-		if err := w.Copy(c.Row, c.Number()); err != nil {
+	for {
+		b, err := s()
+		if b != nil {
+			err = w.copyBlock(b, &b.numbers)
+		}
+		if b == nil || err != nil {
 			return err
 		}
 	}
-	return c.Err()
+}
+
+// Renumber adds the entries of b under consecutive numbers.
+func (w *Writer) Renumber(b *Block, first uint64) error {
+	return w.copyBlock(b, &ints{n: b.Len(), first: first, step: 1})
+}
+
+// copyBlock is Copy for each entry, a column at a time.
+func (w *Writer) copyBlock(b *Block, numbers *ints) error {
+	for from, to := 0, 0; from < b.Len() && w.err == nil; from = to {
+		if b.packed.present || w.index.Layout.Cells == NoCells && len(b.cells.data) > 0 {
+			if err := w.Copy(b.Row(from), numbers.at(from)); err != nil {
+				return err
+			}
+			to++
+			continue
+		}
+		into := &w.filling.block
+		room := blockBytes - len(into.keys.data) - len(into.cells.data)
+		to = from + 1 + sort.Search(min(b.Len()-from, blockEntries-into.Len())-1, func(n int) bool {
+			return len(b.keys.span(from, from+1+n))+len(b.cells.span(from, from+1+n)) >= room
+		})
+		into.keys.extend(&b.keys, from, to)
+		into.cells.extend(&b.cells, from, to)
+		into.numbers.extend(numbers, from, to, 0)
+		into.counts.extend(&b.counts, from, to, 0)
+		into.positions.extend(&b.positions, from, to, 0)
+		if into.sums = append(into.sums, b.sums[from:to]...); into.full() {
+			w.flush()
+		}
+	}
+	return w.err
 }
 
 func (w *Writer) flush() {

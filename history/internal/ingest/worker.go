@@ -22,7 +22,7 @@ type layout struct {
 	wellFormed bool
 	ordered    bool
 
-	entries bool
+	entries *run.Sorter
 	cells   run.CellKind
 	// The source's columns that make up the key, and those whose values are kept.
 	key, kept []int
@@ -36,7 +36,7 @@ func newLayout(plan *Plan) (*layout, error) {
 		schema: plan.Schema, prefix: plan.Context.Prefix(), width: len(header.Columns),
 		wellFormed: header.WellFormed, ordered: plan.Context.Mode() == fingerprint.Ordered,
 	}
-	if l.entries = plan.Rows != nil; !l.entries {
+	if l.entries = plan.Rows; l.entries == nil {
 		return l, nil
 	}
 	l.cells = plan.Rows.Layout().Cells
@@ -135,7 +135,7 @@ func (w *worker) hash(p *piece) error {
 	if w.ordered {
 		w.number(p.Start)
 	}
-	if !w.entries {
+	if w.entries == nil {
 		return w.hashRows(w.prefix, w.ordered, func() error {
 			sum, err := w.hasher.Sum(&w.messages)
 			p.sum.Add(&sum)
@@ -152,7 +152,7 @@ func (w *worker) hash(p *piece) error {
 	if err := w.build(); err != nil {
 		return err
 	}
-	p.block = w.block.Clone()
+	p.block = w.entries.Keep(&w.block)
 	return nil
 }
 

@@ -66,7 +66,7 @@ func (r *reader) start(ctx context.Context, rel *relation, opts source.ReadOptio
 	if err != nil {
 		return err
 	}
-	r.header.Ordered = opts.Ordered && tx.plan.Sorted
+	r.header.WellFormed, r.header.Ordered = true, opts.Ordered && tx.plan.Sorted
 	if rel != nil {
 		r.header.Key = rel.Key
 		if opts.Ordered && len(rel.Key) > 0 {

@@ -124,3 +124,20 @@ func parseURL(url string) (bucket, key string, err error) {
 	}
 	return bucket, key, nil
 }
+
+// Delete removes the object at a URL. One that is not there is no error.
+func Delete(ctx context.Context, url string, c Config) error {
+	b, key, err := newBucket(url, c)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	client, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := client.RemoveObject(ctx, b.name, key, minio.RemoveObjectOptions{}); err != nil {
+		return fmt.Errorf("delete %s: %w", url, b.explain(err))
+	}
+	return nil
+}

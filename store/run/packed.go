@@ -1,0 +1,146 @@
+package run
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// packedValues are the values of a decoded block. Most readers want only keys
+// and digests, so they are unpacked on first use, and a row is put together only
+// when it is asked for.
+type packedValues struct {
+	present, unpacked bool
+	width             int
+	encoded           []byte
+
+	columns  []packedColumn
+	firstRow ints // of each entry, and then the number of rows
+	out      []byte
+}
+
+// A packedColumn has the streams that values.go describes.
+type packedColumn struct {
+	dictionary     bool
+	prefix, suffix []byte
+	// tags and lengths are the low and high bytes of a dictionary's indices.
+	tags, lengths []byte
+	// starts bounds the cells of a dictionary in data, or the rest of each row's payload.
+	data   []byte
+	starts []uint32
+}
+
+func (p *packedValues) reset() { p.present, p.unpacked, p.encoded = false, false, nil }
+
+func (p *packedValues) entry(b *Block, i int) ([]byte, error) {
+	if !p.unpacked {
+		if err := p.unpack(b); err != nil {
+			return nil, err
+		}
+	}
+	out := p.out[:0]
+	for row := int(p.firstRow.at(i)); row < int(p.firstRow.at(i+1)); row++ {
+		for c := range p.columns {
+			out = p.columns[c].appendCell(out, row)
+		}
+		if len(out) > 2*maxEntryBytes {
+			return nil, corrupt("an entry's values are too long")
+		}
+	}
+	p.out = out
+	return out, nil
+}
+
+func (c *packedColumn) index(row int) int { return int(c.tags[row]) | int(c.lengths[row])<<8 }
+
+func (c *packedColumn) appendCell(dst []byte, row int) []byte {
+	if c.dictionary {
+		i := c.index(row)
+		return append(dst, c.data[c.starts[i]:c.starts[i+1]]...)
+	}
+	if c.tags[row]&emptyPayload != 0 {
+		return append(dst, c.tags[row]&^emptyPayload, 0)
+	}
+	rest := c.data[c.starts[row]:c.starts[row+1]]
+	dst = binary.AppendUvarint(append(dst, c.tags[row]), uint64(len(c.prefix)+len(rest)+len(c.suffix)))
+	return append(append(append(dst, c.prefix...), rest...), c.suffix...)
+}
+
+func (p *packedValues) unpack(b *Block) error {
+	p.firstRow.reset()
+	rows := uint64(0)
+	for i := range b.Len() {
+		p.firstRow.push(rows)
+		rows += min(b.counts.at(i), maxUnpacked)
+	}
+	p.firstRow.push(rows)
+	if rows > maxEntryBytes/uint64(p.width) || p.width > len(p.encoded) {
+		return corrupt("a block has the wrong number of cells")
+	}
+	d, size := Decoder{rest: p.encoded}, 0
+	p.columns = slices.Grow(p.columns[:0], p.width)[:p.width]
+	for i := 0; i < p.width && d.err == nil; i++ {
+		c := &p.columns[i]
+		if !c.unpack(&d, int(rows)) {
+			d.fail("a column's cells do not add up")
+		}
+		if size += len(c.prefix) + len(c.suffix) + len(c.data); size > maxUnpacked {
+			d.fail("a block's values are too long")
+		}
+	}
+	err := d.Close()
+	p.unpacked = err == nil
+	return err
+}
+
+func (c *packedColumn) unpack(d *Decoder, rows int) bool {
+	kind := d.Uvarint()
+	if c.dictionary = kind == columnDictionary; c.dictionary {
+		c.data = d.appendBytes(c.data[:0])
+	} else {
+		c.prefix, c.suffix = d.appendBytes(c.prefix[:0]), d.appendBytes(c.suffix[:0])
+	}
+	c.tags, c.lengths = d.appendBytes(c.tags[:0]), d.appendBytes(c.lengths[:0])
+	switch {
+	case kind > columnPlain || len(c.tags) != rows || len(c.lengths) < rows:
+		return false
+	case c.dictionary:
+		return c.findCells(rows)
+	}
+	c.data = d.appendBytes(c.data[:0])
+	return c.findRests(rows)
+}
+
+func (c *packedColumn) findCells(rows int) bool {
+	c.starts = append(c.starts[:0], 0)
+	for at := 0; at < len(c.data); {
+		_, size := cellExtent(c.data[at:])
+		if size == 0 || len(c.starts) > maxDistinct {
+			return false
+		}
+		at += size
+		c.starts = append(c.starts, uint32(at))
+	}
+	highest := 0
+	for row := range rows {
+		highest = max(highest, c.index(row))
+	}
+	return highest < len(c.starts)-1
+}
+
+func (c *packedColumn) findRests(rows int) bool {
+	c.starts = slices.Grow(c.starts[:0], rows+1)[:rows+1]
+	lengths, at := c.lengths, uint64(0)
+	for row := range rows {
+		if c.starts[row] = uint32(at); len(lengths) > 0 && lengths[0] < 0x80 {
+			at, lengths = at+uint64(lengths[0]), lengths[1:]
+			continue
+		}
+		size, n := binary.Uvarint(lengths)
+		if n <= 0 || size > maxUnpacked {
+			return false
+		}
+		at, lengths = at+size, lengths[n:]
+	}
+	c.starts[rows] = uint32(at)
+	return at == uint64(len(c.data)) && len(lengths) == 0
+}
