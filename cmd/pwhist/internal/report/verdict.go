@@ -30,12 +30,12 @@ func lookOf(s compare.Status) look {
 }
 
 type verdict struct {
-	Look            look
-	Headline, Scope string
-	Resolution      compare.Level
-	Projection      bool
-	Sides           [2]side
-	Causes, Next    []string
+	Look              look
+	Headline, Scope   string
+	Resolution        compare.Level
+	Projection, Doubt bool
+	Sides             [2]side
+	Causes, Next      []string
 	// Gate is the outcome of a gate, if there was one.
 	Gate         string
 	GateFindings []string
@@ -74,7 +74,7 @@ func (s *subject) verdict() verdict {
 	v := verdict{
 		Look: lookOf(s.Status), Scope: name(history.ScopeName(s.After.Context.Scope)), Resolution: s.Resolution,
 		Sides:  [2]side{sideOf("A", "Before", &s.Before), sideOf("B", "After", &s.After)},
-		Causes: lines(x.Causes),
+		Causes: lines(x.Causes), Doubt: urgency(s.Status) == 1,
 	}
 	if s.opts.Gate != (history.Gate{}) {
 		v.Gate, v.GateFindings = strings.ToUpper(strings.ReplaceAll(s.Outcome.String(), "_", " ")), lines(s.Findings)
