@@ -138,7 +138,9 @@ func TestStalledPipesBlockNobody(t *testing.T) {
 		p.wait(0, 1)
 	}
 	must(t, in.Close())
-	source.wait(0)
+	if r := source.wait(0); strings.ContainsAny(r.stderr, "\r\x1b") {
+		t.Errorf("there is progress off a terminal: %q", r.stderr)
+	}
 	f.run(0, "diff 1 slow")
 }
 

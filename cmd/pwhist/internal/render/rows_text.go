@@ -17,38 +17,7 @@ type item struct {
 	name    string
 	details []string
 	// values has a whole row's values, if those are all the name that it has.
-	values []string
-}
-
-// order puts whole rows in the order of their values, so that the two versions of
-// an edited row are neighbours. Other items keep their order.
-func (a item) order(b item) int {
-	if a.dataset != b.dataset || a.values == nil && b.values == nil {
-		return cmp.Compare(a.dataset, b.dataset)
-	}
-	shorterFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
-	return cmp.Or(slices.CompareFunc(a.values, b.values, shorterFirst), cmp.Compare(b.status, a.status))
-}
-
-// sortItems sorts items by order, and then puts the old version of each pair of
-// whole rows before the new one.
-func sortItems(items []item) {
-	slices.SortStableFunc(items, item.order)
-	// alike counts the leading values that an item shares with the next.
-	alike := func(i int) (n int) {
-		if i < 0 || i+1 >= len(items) || items[i].dataset != items[i+1].dataset {
-			return 0
-		}
-		for a, b := items[i].values, items[i+1].values; n < min(len(a), len(b)) && a[n] == b[n]; {
-			n++
-		}
-		return n
-	}
-	for i := range items {
-		if n := alike(i); n > alike(i-1) && n > alike(i+1) && items[i].status == compare.Added && items[i+1].status == compare.Removed {
-			items[i], items[i+1] = items[i+1], items[i]
-		}
-	}
+	values []namedValue
 }
 
 const (
@@ -99,7 +68,7 @@ func (z *itemizer) item(r *history.Row) (item, bool) {
 			it.name = "" // the row says more than its digest
 			for _, c := range r.Cells {
 				if values := slices.Concat(c.After, c.Before); len(values) > 0 {
-					it.values = append(it.values, values[0].String())
+					it.values = append(it.values, newNamedValue(c.Column, values[0]))
 				}
 			}
 		}
@@ -256,21 +225,45 @@ func (p *Printer) item(it item, statuses, names int) {
 	}
 }
 
-// foldList breaks a long list after its commas, and cuts a very long one short.
+// foldList breaks a long change before its arrow and a long list after its commas,
+// and cuts a very long list short.
 func foldList(text string, room int) (lines []string) {
-	const most = 3
-	if strings.Contains(text, " -> ") {
+	const most, more = 3, "..."
+	if width(text) <= room {
 		return []string{text}
 	}
+	if parts := splitOutsideQuotes(text, " -> "); len(parts) > 1 {
+		return []string{strings.TrimSuffix(parts[0], " -> "), "  -> " + strings.Join(parts[1:], "")}
+	}
 	line := ""
-	for part := range strings.SplitAfterSeq(text, ", ") {
-		if line != "" && width(line+part) > room+1 && strings.Count(line, `"`)%2 == 0 {
+	for _, part := range splitOutsideQuotes(text, ", ") {
+		spare := 1 // the space after the last comma is dropped
+		if len(lines) == most-1 && !strings.HasSuffix(text, part) {
+			spare = -len(more)
+		}
+		if line != "" && width(line+part) > room+spare {
 			if lines, line = append(lines, line), ""; len(lines) == most {
-				lines[most-1] += "..."
+				lines[most-1] += more
 				return lines
 			}
 		}
 		line += part
 	}
 	return append(lines, line)
+}
+
+// splitOutsideQuotes splits text after each separator that is not in a quoted value.
+func splitOutsideQuotes(text, separator string) (parts []string) {
+	start, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch {
+		case quoted && text[i] == '\\':
+			i++
+		case text[i] == '"' && (quoted || i == 0 || text[i-1] == ' ' || text[i-1] == '['):
+			quoted = !quoted
+		case !quoted && strings.HasSuffix(text[start:i+1], separator):
+			parts, start = append(parts, text[start:i+1]), i+1
+		}
+	}
+	return append(parts, text[start:])
 }

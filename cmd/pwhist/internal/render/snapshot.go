@@ -78,6 +78,9 @@ func (p *Printer) remarks(notes, failures []string) {
 	for prefix, lines := range [][]string{notes, failures} {
 		prefix := [2]string{"note: ", "failure: "}[prefix]
 		for _, line := range lines[:min(len(lines), most)] {
+			if name, rest, _ := strings.Cut(line, ": "); strings.HasPrefix(rest, name+" ") {
+				line = rest // a folder's dataset has its file's name
+			}
 			p.say(prefix, strings.ReplaceAll(line, "\n", " "))
 		}
 		if len(lines) > most {

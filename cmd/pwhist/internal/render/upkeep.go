@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,9 +76,14 @@ func (p *Printer) Decisions(decisions []history.Decision, dryRun bool) {
 		return
 	}
 	counts := map[history.Action]int{}
+	severalScopes := slices.ContainsFunc(decisions, func(d history.Decision) bool { return d.Scope != decisions[0].Scope })
 	rows := each(decisions, func(d history.Decision) []string {
 		counts[d.Action]++
-		return []string{string(d.Action), Safe(d.ID), moment(d.Time), strings.Join(d.Reasons, ", ")}
+		row := []string{string(d.Action), Safe(d.ID), moment(d.Time)}
+		if severalScopes {
+			row = append(row, Safe(history.ScopeName(d.Scope.Name)))
+		}
+		return append(row, strings.Join(d.Reasons, ", "))
 	})
 	verbs := [2]string{"Removed", "Would remove"}
 	if counts[history.Thin] > 0 {
