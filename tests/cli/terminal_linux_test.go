@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onTerminal returns what pwhist writes to a terminal.
-func (f *folder) onTerminal(exit int, line string, env ...string) string {
+// onTerminal returns what a comparison that finds changes writes to a terminal.
+func (f *folder) onTerminal(line string, env ...string) string {
 	f.t.Helper()
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	must(f.t, err)
@@ -26,7 +26,7 @@ func (f *folder) onTerminal(exit int, line string, env ...string) string {
 	must(f.t, terminal.Close())
 	text, _ := io.ReadAll(screen) // it ends in EIO
 	must(f.t, screen.Close())
-	p.wait(exit)
+	p.wait(1)
 	return string(text)
 }
 
@@ -35,14 +35,14 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 	f := newFolder(t).copySamples()
 	f.run(0, "capture orders=mon.csv --key id")
 	f.run(0, "capture orders=tue.csv --key id")
-	contains(t, f.onTerminal(1, "drill orders"), "\x1b[1;31mREMOVED\x1b[0m")
+	contains(t, f.onTerminal("drill orders"), "\x1b[1;31mREMOVED\x1b[0m")
 	piped := f.run(1, "drill orders")
 	for name, text := range map[string]string{
 		"a pipe":    piped.stdout + piped.stderr,
-		"NO_COLOR":  f.onTerminal(1, "drill orders", "NO_COLOR=1"),
-		"TERM=dumb": f.onTerminal(1, "drill orders", "TERM=dumb"),
-		"csv":       f.onTerminal(1, "drill orders --format csv"),
-		"markdown":  f.onTerminal(1, "drill orders --format markdown"),
+		"NO_COLOR":  f.onTerminal("drill orders", "NO_COLOR=1"),
+		"TERM=dumb": f.onTerminal("drill orders", "TERM=dumb"),
+		"csv":       f.onTerminal("drill orders --format csv"),
+		"markdown":  f.onTerminal("drill orders --format markdown"),
 	} {
 		if contains(t, text, "REMOVED"); strings.Contains(text, "\x1b") {
 			t.Errorf("with %s there is an escape: %q", name, text)
