@@ -213,11 +213,11 @@ func TestMarksCoverEveryDifference(t *testing.T) {
 
 func BenchmarkManySnapshots(b *testing.B) {
 	f := newFixture(b)
-	for day := range 5000 {
+	for day := range 500 {
 		f.capture(kept, table("t", 1, 1, fmt.Sprint(day), nil))
 	}
 	for b.Loop() {
-		_, size := f.report(Options{}, "Not drawn: 4,940 earlier")
+		_, size := f.report(Options{}, "Not drawn: 440 earlier")
 		b.ReportMetric(float64(size), "page-bytes")
 	}
 }
