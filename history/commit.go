@@ -202,6 +202,7 @@ func (m *merged) add(scratch *run.Scratch, t *table, rows *run.Run) error {
 		return fmt.Errorf("they found different columns or keys")
 	}
 	failures, notes, state := union(m.Failures, t.Failures), union(m.Notes, t.Notes), m.State
+	skipped := union(m.Skipped, t.Skipped)
 	if m.read == 1 || m.Schema == nil {
 		*m.Dataset = *t.Dataset
 	} else {
@@ -209,7 +210,7 @@ func (m *merged) add(scratch *run.Scratch, t *table, rows *run.Run) error {
 		state.Sum.Add(&t.State.Sum)
 		m.State = state
 	}
-	m.Failures, m.Notes, m.Stamp = failures, notes, cmp.Or(m.Stamp, t.Stamp)
+	m.Failures, m.Notes, m.Skipped, m.Stamp = failures, notes, skipped, cmp.Or(m.Stamp, t.Stamp)
 	m.Ranges, m.End = append(m.Ranges, t.Ranges...), max(m.End, t.End)
 	if m.complete += int(one(t.Complete)); rows != nil {
 		if m.rows == nil {

@@ -217,6 +217,9 @@ func (f *follower) step(now sighting) error {
 	}
 	listed := f.lists(now.snapshot.Entry)
 	if e.Kind != Gap {
+		if d := now.dataset; d != nil && len(d.Skipped) > 0 {
+			e.Detail = d.Skipped[0] + "; such a row counts as absent"
+		}
 		if f.last.snapshot != nil {
 			e.Kind, e.Baseline, e.Gaps = Compared, f.last.snapshot.ID, f.gaps
 			e.Schema = schemaChange(f.last.schema(), now.schema())

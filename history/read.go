@@ -191,8 +191,12 @@ func (r *reader) readTable(t *pendingTable) error {
 	for _, failure := range result.Failures() {
 		t.fail("%s", failure)
 	}
-	for _, note := range result.Notes() {
+	notes, skipped := result.Notes()
+	for _, note := range notes {
 		t.Notes = append(t.Notes, printable(note))
+	}
+	for _, note := range skipped {
+		t.Skipped = append(t.Skipped, printable(note))
 	}
 	t.Complete, t.State.Count, t.State.Sum = len(t.Failures) == 0, result.Count, result.Sum
 	if t.Ranges, t.End = result.Ranges, result.End; result.Broke == nil && t.Shares > 1 {

@@ -58,6 +58,9 @@ type Dataset struct {
 	RepeatedExample            string
 
 	Failures, Notes []string
+	// Skipped repeats the notes that tell of rows that were left out on request,
+	// and so count as absent.
+	Skipped []string
 }
 
 func describeManifest(m *store.Manifest) Snapshot {
@@ -82,7 +85,7 @@ func describeDataset(d *store.Dataset, mode fingerprint.Mode) *Dataset {
 	out := &Dataset{
 		ArtifactID: d.ID, Label: d.Label, Retained: d.Retained, KeptValues: d.Values, Complete: d.Complete,
 		Rows: d.State.Count, Records: d.Keys.Count, RepeatedKeys: d.Keys.Repeated, RepeatedRows: d.Keys.RepeatedRows,
-		Failures: d.Failures, Notes: d.Notes,
+		Failures: d.Failures, Notes: d.Notes, Skipped: d.Skipped,
 	}
 	if wasRead(d) {
 		out.State = stateWords(nil, mode, d.State)

@@ -69,7 +69,7 @@ type Event struct {
 	Kind       EventKind
 	Status     compare.Status
 	Reason     compare.Reason
-	// Detail says in words why a gap cannot tell.
+	// Detail says in words why a gap cannot tell, or that rows were skipped on request.
 	Detail string
 
 	// Baseline is the snapshot that this one was compared with. If Gaps lie

@@ -189,6 +189,22 @@ func TestTimeline(t *testing.T) {
 	}
 }
 
+func TestTimelineSaysThatRowsWereSkipped(t *testing.T) {
+	lenient := func(day int, q *history.Request) {
+		if day == 1 {
+			q.Sources[0].Source = files.FromReader("t.csv", strings.NewReader("id,v\n1,x\n2\n"), csv.Format{Ragged: csv.RaggedSkip})
+		}
+	}
+	timeline, err := chronicle(t, lenient, "id,v 1,x 2,x", "").Timeline(t.Context(), history.Artifact{Name: "t", Record: []string{"2"}}, history.TimelineOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer timeline.Close()
+	if e := timeline.Events[1]; e.Status != compare.Removed || !strings.Contains(e.Detail, "t.csv line 3") {
+		t.Errorf("got %v, %q", e.Status, e.Detail)
+	}
+}
+
 func TestTimelineRefusesWhatItCannotFollow(t *testing.T) {
 	store := chronicle(t, nil, "id,v 1,x")
 	for name, c := range map[string]struct {

@@ -72,6 +72,8 @@ type Dataset struct {
 	Values   bool     `json:"values,omitempty"`
 	Failures []string `json:"failures,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+	// Skipped repeats the notes that tell of rows that were left out on request.
+	Skipped []string `json:"skipped,omitempty"`
 
 	// Version numbers the records, if any were retained. Record IDs mean the same
 	// only within a Generation.

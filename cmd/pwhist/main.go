@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/pipewhy/pwhist/cmd/pwhist/internal/cli"
 )
@@ -17,10 +16,6 @@ var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
-		stop() // a second signal kills at once
-		// A write to a stalled pipe cannot be cancelled.
-		time.AfterFunc(5*time.Second, func() { os.Exit(cli.ExitError) })
-	})
+	context.AfterFunc(ctx, stop) // a second signal kills at once
 	os.Exit(cli.Run(ctx, version, os.Args[1:]))
 }

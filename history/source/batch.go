@@ -30,6 +30,8 @@ type Note struct {
 	What  string
 	First int64 // line
 	Count int64
+	// Skips says that each event left out a row of data.
+	Skips bool
 }
 
 // Reset empties b for rows of the given width, and keeps its memory.
@@ -51,12 +53,20 @@ func (b *Batch) Fail(line int64, err error) {
 }
 
 // Note records an event that is no failure but that the user should hear of.
-func (b *Batch) Note(line int64, what string) {
+func (b *Batch) Note(line int64, what string) { b.note(Note{What: what, First: line, Count: 1}) }
+
+// Skip is Note for a row of data that the user asked to leave out. It will count
+// as absent, so comparisons repeat the note.
+func (b *Batch) Skip(line int64, what string) {
+	b.note(Note{What: what, First: line, Count: 1, Skips: true})
+}
+
+func (b *Batch) note(n Note) {
 	for i := range b.Notes {
-		if b.Notes[i].What == what {
+		if b.Notes[i].What == n.What {
 			b.Notes[i].Count++
 			return
 		}
 	}
-	b.Notes = append(b.Notes, Note{What: what, First: line, Count: 1})
+	b.Notes = append(b.Notes, n)
 }

@@ -111,9 +111,10 @@ func (r *Result) Failures() []string {
 	return failures
 }
 
-// Notes describes what the source passed over or mended.
-func (r *Result) Notes() []string {
-	notes := make([]string, len(r.notes))
+// Notes describes what the source passed over or mended. Skipped repeats those
+// that tell of rows of data.
+func (r *Result) Notes() (notes, skipped []string) {
+	notes = make([]string, len(r.notes))
 	for i, n := range r.notes {
 		switch {
 		case n.where == "":
@@ -123,6 +124,9 @@ func (r *Result) Notes() []string {
 		default:
 			notes[i] = fmt.Sprintf("%s (%d times, first at %s)", n.What, n.Count, n.where)
 		}
+		if n.Skips {
+			skipped = append(skipped, notes[i])
+		}
 	}
-	return notes
+	return notes, skipped
 }

@@ -95,7 +95,7 @@ func (r *reader) fit(b *source.Batch, s *scanner, row []record.Cell, n int, line
 		}
 		b.Note(line, notePadded)
 	case ragged == RaggedSkip:
-		b.Note(line, noteSkipped)
+		b.Skip(line, noteSkipped)
 		return false
 	default:
 		b.Fail(line, raggedError{cells: n, width: width, fields: r.fields, lines: s.line - line, doubtHeader: r.doubtHeader})

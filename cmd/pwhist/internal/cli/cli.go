@@ -64,7 +64,7 @@ type app struct {
 
 // Run runs the command that args name, and returns its exit code.
 func Run(ctx context.Context, version string, args []string) int {
-	a := &app{version: version, out: render.NewPrinter(os.Stdout, os.Stderr), memory: history.DefaultMemory}
+	a := &app{version: version, out: render.NewPrinter(interruptible(ctx, os.Stdout), interruptible(ctx, os.Stderr)), memory: history.DefaultMemory}
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

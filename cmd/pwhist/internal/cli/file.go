@@ -12,16 +12,16 @@ import (
 
 // writeFile makes a file that appears whole or not at all. The path "-" is
 // standard output, and a device or pipe is written as it is.
-func writeFile(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+func writeFile(ctx context.Context, path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	if path == "-" {
-		return fill(os.Stdout)
+		return fill(interruptible(ctx, os.Stdout))
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		return errors.Join(fill(f), f.Close())
+		return errors.Join(fill(interruptible(ctx, f)), f.Close())
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".tmp-*")
 	if err != nil {

@@ -40,7 +40,7 @@ the file before you rely on it.`,
 			if err != nil {
 				return err
 			}
-			err = writeFile(output, 0o644, func(w io.Writer) error {
+			err = writeFile(cmd.Context(), output, 0o644, func(w io.Writer) error {
 				_, err := w.Write(text)
 				return err
 			})

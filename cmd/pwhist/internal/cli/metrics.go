@@ -43,7 +43,7 @@ func (m *metrics) around(a *app, run func(*cobra.Command, []string) error) func(
 			m.Exit = ExitError
 		}
 		// The exit code is about the data, and exit 2 would say that nothing was stored.
-		if err := writeFile(m.path, 0o644, func(w io.Writer) error { return m.Write(w) }); err != nil {
+		if err := writeFile(cmd.Context(), m.path, 0o644, func(w io.Writer) error { return m.Write(w) }); err != nil {
 			a.out.Note(fmt.Sprintf("the metrics were not written: %v", err))
 		}
 		return err

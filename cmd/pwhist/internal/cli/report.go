@@ -55,7 +55,7 @@ is written, whatever the verdict.`,
 		if err != nil {
 			return err
 		}
-		if err := writeFile(output, 0o600, page.Write); err != nil {
+		if err := writeFile(ctx, output, 0o600, page.Write); err != nil {
 			return err
 		}
 		if output == "-" || a.out.Format == render.JSON {

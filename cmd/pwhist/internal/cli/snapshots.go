@@ -63,7 +63,7 @@ func (a *app) exportCommand() *cobra.Command {
 			if err := a.refuseStore("output", output); err != nil {
 				return err
 			}
-			return writeFile(output, 0o600, func(w io.Writer) error { return store.Export(ctx, render.Hardened(w), a.scope, refOf(args)) })
+			return writeFile(ctx, output, 0o600, func(w io.Writer) error { return store.Export(ctx, render.Hardened(w), a.scope, refOf(args)) })
 		}),
 	}
 	cmd.Flags().StringVar(&output, "output", "-", "the `file` to write, or - for standard output")

@@ -145,9 +145,7 @@ func skippedRows(d *history.Dataset) []string {
 	if d == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.Notes), func(note string) bool {
-		return !strings.Contains(note, "skipped a row with too few or too many cells")
-	})
+	return d.Skipped
 }
 
 func unexplained(d history.DatasetChange) bool {
