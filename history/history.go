@@ -72,6 +72,7 @@ func (o *Options) scratch(ctx context.Context, percent int64) *run.Scratch {
 
 const (
 	captureShare = 42
+	compareShare = 60 // for two sides, and no store's buffers
 	spoolShare   = 14
 )
 

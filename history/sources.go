@@ -29,7 +29,7 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 		before.renameSource(after.Sources[0].Name)
 	}
 	before.ID, after.ID = cmp.Or(before.ID, "old"), cmp.Or(after.ID, "new")
-	scratch := resources.scratch(ctx, captureShare)
+	scratch := resources.scratch(ctx, compareShare)
 	defer func() { _ = scratch.Close() }() // the rows of the result are spooled elsewhere
 	plans, found, err := readBoth(ctx, &resources, scratch, [2]*Request{&before, &after}, &opts)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/store/run"
 )
 
 // An Entry is a snapshot's line in the catalog.
@@ -29,6 +30,36 @@ type Entry struct {
 
 func (e *Entry) tally() tally {
 	return tallyOf(e.ID, binary.BigEndian.AppendUint64([]byte{byte(e.Thinned), bit(e.Pinned)}, e.Sequence))
+}
+
+// Every capture reads the whole catalog, so its lines are not JSON.
+func (t txn) putEntry(e *Entry) error {
+	line := run.AppendBytes(run.AppendBytes(nil, []byte(e.Namespace), run.Raw), []byte(e.Scope), run.Raw)
+	line = binary.AppendUvarint(binary.AppendUvarint(line, uint64(e.Time)), e.Sequence)
+	return t.put(catalogPlace, []byte(e.ID), append(line, bit(e.Pinned), bit(e.Complete), byte(e.Thinned)))
+}
+
+func unsealEntry(p place, id, sealed []byte) (*Entry, error) {
+	if p != catalogPlace {
+		return unsealRecord[Entry](p, id, sealed) // a manifest
+	}
+	line, err := p.unseal(id, sealed)
+	if err != nil {
+		return nil, err
+	}
+	return decodeEntry(id, line)
+}
+
+func decodeEntry(id, line []byte) (*Entry, error) {
+	d := run.NewDecoder(line)
+	e := &Entry{
+		ID: string(id), Namespace: string(d.Bytes()), Scope: string(d.Bytes()), Time: int64(d.Uvarint()), Sequence: d.Uvarint(),
+		Pinned: d.Uvarint() == 1, Complete: d.Uvarint() == 1, Thinned: compare.Level(d.Uvarint()),
+	}
+	if err := d.Close(); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 func bit(set bool) byte {
@@ -109,11 +140,13 @@ func (t txn) putLedger(l *ledger) error {
 
 // Entries returns the whole catalog, oldest first.
 func (s *Store) Entries() (entries []Entry, err error) {
-	err = s.view(func(t txn) error {
-		entries, _, err = t.entries()
-		return err
-	})
-	return entries, err
+	if s.catalog == nil {
+		err = s.view(func(t txn) error {
+			s.catalog, _, err = t.entries()
+			return err
+		})
+	}
+	return slices.Clone(s.catalog), err
 }
 
 // entries also reports whether the catalog was sound. If it is not, the
@@ -127,7 +160,7 @@ func (t txn) entries() (entries []Entry, sound bool, err error) {
 	collect := func(p place) error {
 		return t.s.contain(false, func() error {
 			return t.each(p, "", func(key, sealed []byte) error {
-				if e, err := unsealRecord[Entry](p, key, sealed); err == nil {
+				if e, err := unsealEntry(p, key, sealed); err == nil {
 					found[e.ID] = *e
 				}
 				return nil
@@ -172,7 +205,10 @@ func (t txn) eachScope(visit func(place) error) error {
 // Entry returns the line of the snapshot with the given ID, or nil.
 func (s *Store) Entry(id string) (e *Entry, err error) {
 	err = s.view(func(t txn) error {
-		e, err = getRecord[Entry](t, catalogPlace, []byte(id))
+		line, err := t.get(catalogPlace, []byte(id))
+		if line != nil {
+			e, err = decodeEntry([]byte(id), line)
+		}
 		return err
 	})
 	if e != nil {

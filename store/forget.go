@@ -95,7 +95,7 @@ func (s *Store) Pin(entries []Entry, pinned bool) error {
 				m.Entry = e
 				err = cmp.Or(err, t.putManifest(m))
 			} else { // a damaged snapshot can be unpinned, so that it can be forgotten
-				err = cmp.Or(err, putRecord(t, catalogPlace, []byte(e.ID), &e))
+				err = cmp.Or(err, t.putEntry(&e))
 			}
 		}
 		return err

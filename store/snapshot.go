@@ -296,7 +296,7 @@ func (t txn) putManifest(m *Manifest) error {
 	if err := putRecord(t, m.place().in(snapshotsBucket), []byte(m.ID), m); err != nil {
 		return err
 	}
-	return putRecord(t, catalogPlace, []byte(m.ID), &m.Entry)
+	return t.putEntry(&m.Entry)
 }
 
 // KeyFields returns the key's fields in the order of a stored key's parts.

@@ -97,6 +97,7 @@ type Store struct {
 	// guarded has, by place, the rigour with which a bucket's pages were checked.
 	guarded sync.Map
 
+	catalog  []Entry
 	datasets map[uint64]*Dataset
 	schemas  map[uint64]*Schema
 	versions map[uint64]*Version

@@ -142,6 +142,7 @@ func (s *Store) commit(f func(txn) error) error {
 		return err
 	}
 	s.opts.reached("committing")
+	s.catalog = nil
 	if err := s.update(f); err != nil {
 		return err
 	}

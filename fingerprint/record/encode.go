@@ -23,10 +23,13 @@ func (s *Schema) MaxSize(rows *Rows, row int) int {
 }
 
 // PutWords writes the record words of a normalized row to dst as little-endian
-// bytes, and returns their length. It needs [Schema.MaxSize] bytes, and may
-// overwrite them all. Dst need not be aligned or cleared.
+// bytes, and returns their length, or 0 if they do not fit. [Schema.MaxSize] bytes
+// are enough. It may overwrite all of dst, which need not be aligned or cleared.
 func (s *Schema) PutWords(dst []byte, rows *Rows, row int) int {
 	cells, data := rows.Row(row), rows.Data
+	if len(dst) < 8 {
+		return 0
+	}
 	binary.LittleEndian.PutUint64(dst, headerWord(s.profile, len(s.sources)))
 	n, field := 8, 0
 	for {
@@ -34,7 +37,11 @@ func (s *Schema) PutWords(dst []byte, rows *Rows, row int) int {
 		if field == len(s.sources) {
 			return n
 		}
-		n += putValue(dst[n:], field, rows.Value(cells[s.sources[field]]))
+		v := rows.Value(cells[s.sources[field]])
+		if len(dst)-n < 8+padded(len(v.Data)) {
+			return 0
+		}
+		n += putValue(dst[n:], field, v)
 		field++
 	}
 }

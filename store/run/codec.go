@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/pipewhy/pwhist/fingerprint"
 )
@@ -85,12 +88,23 @@ func appendSums(dst []byte, b *Block) []byte {
 		return append(dst, sumsNone)
 	}
 	dst = slices.Grow(append(dst, sumsLive), 32*len(b.sums))
+	if raw := sumBytes(b.sums); raw != nil && b.single() {
+		return append(dst, raw...)
+	}
 	for i := range b.sums {
 		if b.counts.at(i) > 0 {
 			dst = AppendSum(dst, &b.sums[i])
 		}
 	}
 	return dst
+}
+
+// sumBytes returns the memory of sums, if it is their encoding on this processor.
+func sumBytes(sums []fingerprint.Sum) []byte {
+	if len(sums) == 0 || cpu.IsBigEndian {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(&sums[0])), 32*len(sums))
 }
 
 // A blockDecoder holds the memory that decoding one block after another reuses.
@@ -130,13 +144,15 @@ func (d *blockDecoder) keys(keys *strs, n int) {
 			return
 		}
 		keys.data = slices.Grow(keys.data, n*width)[:n*width]
-		for i, at := 0, 0; i < n; i, at = i+1, at+width {
+		tails := d.length
+		for i, rest := 0, keys.data; i < n; i, rest = i+1, rest[width:] {
 			if len(prefix) == 1 {
-				keys.data[at] = prefix[0]
+				key := (*[9]byte)(rest)
+				key[0] = prefix[0]
+				binary.BigEndian.PutUint64(key[1:], tails.at(i))
 			} else {
-				copy(keys.data[at:], prefix)
+				binary.BigEndian.PutUint64(rest[copy(rest, prefix):], tails.at(i))
 			}
-			binary.BigEndian.PutUint64(keys.data[at+len(prefix):], d.length.at(i))
 		}
 		keys.fixed(n, width)
 	case keysFront:
@@ -185,6 +201,10 @@ func (d *blockDecoder) sums(b *Block, n int) {
 	case sumsNone:
 		clear(b.sums)
 	case sumsLive:
+		if raw := sumBytes(b.sums); raw != nil && b.single() {
+			copy(raw, d.Take(uint64(len(raw))))
+			return
+		}
 		read := 0
 		for i := range b.sums {
 			switch {

@@ -84,13 +84,17 @@ func (f *folder) finish() *Block {
 }
 
 // gather streams the entries of blocks in the given order.
-func gather(blocks []*Block, order []sortRef, l Layout) Stream {
+func gather(blocks []*Block, sorted func() []sortRef, l Layout) Stream {
 	f := &folder{layout: l}
 	var (
-		warm int // entries ahead that have been touched
-		sink byte
+		warm  int // entries ahead that have been touched
+		sink  byte
+		order []sortRef
 	)
 	return func() (*Block, error) {
+		if sorted != nil {
+			order, sorted = sorted(), nil
+		}
 		f.out.Reset()
 		for ; len(order) > 0; order, warm = order[1:], warm-1 {
 			if warm == 0 {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"os"
 	"slices"
+	"sync"
 )
 
 // Scratch is the memory and the temporary file of one operation. Its sorters
@@ -17,6 +18,8 @@ type Scratch struct {
 	dir         string
 	limit, used int
 	sorters     []*Sorter
+	// working counts the blocks that are being made ahead of their readers.
+	working sync.WaitGroup
 
 	file     *os.File
 	unlinked bool
@@ -31,6 +34,10 @@ func NewScratch(ctx context.Context, dir string, limit int) *Scratch {
 
 // Close removes the file, and with it every run that was written there.
 func (s *Scratch) Close() error {
+	s.working.Wait()
+	for _, sorter := range s.sorters {
+		sorter.Release()
+	}
 	file := s.file
 	s.file, s.sorters = nil, nil
 	if file == nil {
@@ -75,8 +82,14 @@ func InFile(index Index, f ReaderAt, extents []Extent) *Run {
 	}}
 }
 
-// Write returns a temporary run of what fill writes.
-func (s *Scratch) Write(l Layout, fill func(*Writer) error) (*Run, error) {
+// A tempWriter writes a run to the scratch file.
+type tempWriter struct {
+	*Writer
+	file    *os.File
+	extents []Extent
+}
+
+func (s *Scratch) newWriter(l Layout) (*tempWriter, error) {
 	if s.file == nil {
 		file, err := os.CreateTemp(s.dir, "pwhist-*.tmp")
 		if err != nil {
@@ -85,21 +98,63 @@ func (s *Scratch) Write(l Layout, fill func(*Writer) error) (*Run, error) {
 		// Unlinked, it vanishes with the process. Windows refuses.
 		s.file, s.unlinked = file, os.Remove(file.Name()) == nil
 	}
-	var extents []Extent
-	w := NewWriter(l, Raw, func(_ int, block []byte) error {
-		if _, err := s.file.WriteAt(block, s.size); err != nil {
+	w := &tempWriter{file: s.file}
+	w.Writer = NewWriter(l, Raw, func(_ int, block []byte) error {
+		if _, err := w.file.WriteAt(block, s.size); err != nil {
 			return fmt.Errorf("write a temporary file: %w", err)
 		}
-		extents = append(extents, Extent{s.size, len(block), Checksum(0, block)})
+		w.extents = append(w.extents, Extent{s.size, len(block), Checksum(0, block)})
 		s.size += int64(len(block))
 		return s.ctx.Err()
 	})
-	defer w.Abandon()
-	if err := fill(w); err != nil {
+	return w, nil
+}
+
+func (w *tempWriter) finish() (*Run, error) {
+	index, err := w.Close()
+	return InFile(index, w.file, w.extents), err
+}
+
+// write returns a temporary run of what fill writes.
+func (s *Scratch) write(l Layout, fill func(*Writer) error) (*Run, error) {
+	w, err := s.newWriter(l)
+	if err != nil {
 		return nil, err
 	}
-	index, err := w.Close()
-	return InFile(index, s.file, extents), err
+	defer w.Abandon()
+	if err := fill(w.Writer); err != nil {
+		return nil, err
+	}
+	return w.finish()
+}
+
+// ahead makes each block of a stream on another core while the one before is
+// being read. The stream must build its blocks, since they change hands.
+func (s *Scratch) ahead(stream Stream) Stream {
+	var (
+		made, held *Block
+		err        error
+		done       = make(chan struct{}, 1)
+	)
+	start := func() {
+		s.working.Go(func() {
+			made, err = stream()
+			done <- struct{}{}
+		})
+	}
+	start()
+	return func() (*Block, error) {
+		if <-done; made == nil {
+			done <- struct{}{} // the end stays the answer
+			return nil, err
+		}
+		if held == nil {
+			held = new(Block)
+		}
+		*held, *made = *made, *held
+		start()
+		return held, nil
+	}
 }
 
 // makeRoom spills the fullest sorters until the rest fit.
@@ -156,7 +211,7 @@ func (s *Scratch) Overlay(runs []*Run, l Layout) *Overlay {
 	// The oldest is usually far the largest, so it is left where it is.
 	keep := min(len(runs), 1)
 	rest, err := s.narrow(runs[keep:], func(group []*Run) (*Run, error) {
-		return s.Write(l, func(w *Writer) error {
+		return s.write(l, func(w *Writer) error {
 			o := open(group)
 			for o.Next() {
 				if err := w.Copy(o.Row, o.Number()); err != nil {

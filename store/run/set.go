@@ -20,7 +20,7 @@ type Set struct {
 	size  uint64
 }
 
-const pageBits = 512
+const pageBits = 4096
 
 type setPage struct {
 	words [pageBits / 64]uint64

@@ -2,7 +2,9 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"sync"
 )
 
 // A Sorter collects entries in any order and gives them back in key order, with
@@ -16,13 +18,17 @@ type Sorter struct {
 	blocks  []*Block
 	size    int
 	runs    []*Run
+	// Entries in order that find the memory full follow blocks straight to the
+	// file, through overflow, and become the run tail.
+	overflow *tempWriter
+	tail     *Run
 
 	// Input whose keys ascend needs neither sorting nor merging.
 	shuffled bool
 	started  bool
 	last     []byte
 	// order is the sorted order of blocks, kept for the next pass.
-	order  []sortRef
+	order  func() []sortRef
 	sealed bool
 }
 
@@ -64,6 +70,8 @@ func (s *Sorter) Add(b *Block) error {
 	size := b.size() + blockOverhead
 	if s.shuffled {
 		size += 2 * sortRefSize * b.Len()
+	} else if s.overflow != nil || s.scratch.used+size > s.scratch.limit && s.size > s.scratch.limit/2 {
+		return s.pass(b)
 	}
 	s.blocks = append(s.blocks, b)
 	s.size += size
@@ -72,6 +80,30 @@ func (s *Sorter) Add(b *Block) error {
 }
 
 const blockOverhead = 512
+
+// pass writes b while it is still in the processor's cache, and a little at a
+// time, so that reading need not stop for a spill.
+func (s *Sorter) pass(b *Block) (err error) {
+	if s.overflow == nil {
+		if s.overflow, err = s.scratch.newWriter(s.layout); err != nil {
+			return err
+		}
+	}
+	return s.overflow.copyBlock(b, &b.numbers)
+}
+
+// endOverflow makes a run of what was passed. If the order has broken since, its
+// place among the others no longer matters.
+func (s *Sorter) endOverflow() (err error) {
+	if w := s.overflow; w != nil {
+		s.overflow = nil
+		s.tail, err = w.finish()
+	}
+	if s.tail != nil && (s.shuffled || len(s.blocks) == 0) {
+		s.runs, s.tail = append(s.runs, s.tail), nil
+	}
+	return err
+}
 
 // AddRun adds entries that are sorted already.
 func (s *Sorter) AddRun(r *Run) {
@@ -86,7 +118,7 @@ func (s *Sorter) spillable() int {
 }
 
 func (s *Sorter) spill() error {
-	r, err := s.scratch.Write(s.layout, func(w *Writer) error { return w.Drain(s.inMemory()) })
+	r, err := s.scratch.write(s.layout, func(w *Writer) error { return w.Drain(s.inMemory()) })
 	if err != nil {
 		return err
 	}
@@ -94,34 +126,40 @@ func (s *Sorter) spill() error {
 	s.scratch.used -= s.size
 	s.blocks, s.order, s.size = nil, nil, 0
 	s.arena.reset()
-	return nil
+	return s.endOverflow()
 }
 
 // Release gives the sorter's memory back. It cannot be read afterwards.
 func (s *Sorter) Release() {
+	if s.overflow != nil {
+		s.overflow.Abandon()
+	}
 	s.scratch.used -= s.size
 	*s = Sorter{scratch: s.scratch, layout: s.layout, sealed: true}
 }
 
 // Stream returns the entries. It can be called again, but nothing can be added.
 func (s *Sorter) Stream() (Stream, error) {
-	if err := s.Flush(); err != nil {
+	if err := cmp.Or(s.Flush(), s.endOverflow()); err != nil {
 		return nil, err
 	}
 	s.sealed = true
 	if s.shuffled {
 		var err error
 		s.runs, err = s.scratch.narrow(s.runs, func(group []*Run) (*Run, error) {
-			return s.scratch.Write(s.layout, func(w *Writer) error { return w.Drain(merge(streams(group), s.layout)) })
+			return s.scratch.write(s.layout, func(w *Writer) error { return w.Drain(merge(streams(group), s.layout)) })
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	all := append(streams(s.runs), s.inMemory())
+	if s.tail != nil {
+		all = append(all, s.tail.Stream())
+	}
 	next := concat(all)
 	if s.shuffled && len(all) > 1 {
-		next = merge(all, s.layout)
+		next = s.scratch.ahead(merge(all, s.layout))
 	}
 	return func() (*Block, error) {
 		if err := s.scratch.ctx.Err(); err != nil {
@@ -155,9 +193,13 @@ func (s *Sorter) inMemory() Stream {
 	blocks := s.blocks
 	if s.shuffled {
 		if s.order == nil {
-			s.order = sortBlocks(blocks)
+			s.order = sync.OnceValue(func() []sortRef { return sortBlocks(blocks) })
 		}
-		return gather(blocks, s.order, s.layout)
+		sorted := gather(blocks, s.order, s.layout)
+		if s.size > blockBytes {
+			sorted = s.scratch.ahead(sorted)
+		}
+		return sorted
 	}
 	return func() (b *Block, _ error) {
 		if len(blocks) > 0 {

@@ -179,13 +179,17 @@ func (f *flow) deliver(n int, p *piece, err error) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.early[n] = p
-	for ; err == nil && f.err == nil && f.early[f.delivered] != nil; f.delivered++ {
+	for err == nil && f.err == nil && f.early[f.delivered] != nil {
+		// Until delivered moves on, no other worker finds a piece to deliver.
 		next := f.early[f.delivered]
 		delete(f.early, f.delivered)
-		f.result.add(next, f.Context.Mode())
-		if next.block != nil {
+		if f.result.add(next, f.Context.Mode()); next.block != nil {
+			f.mu.Unlock() // adding may write to a file
 			err = f.Rows.Add(next.block)
+			f.mu.Lock()
 		}
+		f.delivered++
+		f.turn.Broadcast()
 	}
 	if err != nil && f.err == nil {
 		f.err = err

@@ -61,6 +61,7 @@ type worker struct {
 	*layout
 	hasher     accel.Hasher
 	batchBytes int
+	longestRow int
 
 	rows      source.Batch
 	messages  accel.Batch
@@ -172,15 +173,24 @@ func (w *worker) number(next uint64) {
 // hashRows encodes each row straight into the kernel's buffer, and calls flush
 // for each batch.
 func (w *worker) hashRows(prefix *accel.Prefix, placed bool, flush func() error) error {
-	rows, last := &w.rows.Rows, len(w.rows.Lines)-1
+	rows, last, at := &w.rows.Rows, len(w.rows.Lines)-1, 0
+	if placed {
+		at = 8
+	}
 	w.messages.Reset(prefix)
 	for i := 0; i <= last; i++ {
-		room, at := w.messages.Reserve(8+w.schema.MaxSize(rows, i)), 0
+		// Room costs nothing, and measuring each row first would.
+		room := w.messages.Reserve(max(8+w.longestRow, 4<<10))
+		n := w.schema.PutWords(room[at:], rows, i)
+		if n == 0 {
+			w.longestRow = w.schema.MaxSize(rows, i)
+			room = w.messages.Reserve(8 + w.longestRow)
+			n = w.schema.PutWords(room[at:], rows, i)
+		}
 		if placed {
 			binary.LittleEndian.PutUint64(room, w.positions[i])
-			at = 8
 		}
-		w.messages.Commit(at + w.schema.PutWords(room[at:], rows, i))
+		w.messages.Commit(at + n)
 		if i == last || w.messages.Size() >= w.batchBytes {
 			if err := flush(); err != nil {
 				return err

@@ -129,36 +129,39 @@ func (p *Printer) FirstCheck(c *history.Checked) {
 
 // rowsJSON writes rows between lead and trail, and with commas if there is no trail.
 func (p *Printer) rowsJSON(c *history.Comparison, lead, trail string) (trimmed bool) {
-	var b []byte
+	var (
+		b    []byte
+		last lastDecimals
+	)
 	first := true
 	for row := range p.limited(c, &trimmed) {
 		if b = b[:0]; !first && trail == "" {
 			b = append(b, ',')
 		}
-		b, first = append(appendRow(append(b, lead...), row, c), trail...), false
+		b, first = append(appendRow(append(b, lead...), row, c, &last), trail...), false
 		p.write(harden(b))
 	}
 	return trimmed
 }
 
 // appendRow is written by hand because reflection took most of a drill's time.
-func appendRow(b []byte, r *history.Row, c *history.Comparison) []byte {
+func appendRow(b []byte, r *history.Row, c *history.Comparison, last *lastDecimals) []byte {
 	b = appendDecimal(append(b, '{'), `"artifact_id":"`, r.ArtifactID)
 	b = appendText(append(b, `"label":`...), r.Label)
 	b = append(append(append(b, `,"status":"`...), r.Status.String()...), `","status_code":`...)
 	b = append(append(strconv.AppendUint(b, uint64(r.Status), 10), `,"reason":"`...), r.Reason.String()...)
 	b = strconv.AppendUint(append(b, `","reason_code":`...), uint64(r.Reason), 10)
 	b = append(strconv.AppendUint(append(b, `,"level":`...), uint64(r.Level), 10), ',')
-	b = appendDecimal(b, `"flags":"`, uint64(r.Flags))
-	b = appendDecimal(b, `"parent_id":"`, r.ParentID)
-	b = appendDecimal(b, `"before_parent_id":"`, r.BeforeParentID)
-	b = appendDecimal(b, `"after_parent_id":"`, r.AfterParentID)
+	b = last[0].append(b, `"flags":"`, uint64(r.Flags))
+	b = last[1].append(b, `"parent_id":"`, r.ParentID)
+	b = last[2].append(b, `"before_parent_id":"`, r.BeforeParentID)
+	b = last[3].append(b, `"after_parent_id":"`, r.AfterParentID)
 	b = appendDecimal(b, `"before_index":"`, r.BeforeIndex)
 	b = appendDecimal(b, `"after_index":"`, r.AfterIndex)
 	b = appendDecimal(b, `"before_observation_id":"`, r.BeforeObservationID)
 	b = appendDecimal(b, `"after_observation_id":"`, r.AfterObservationID)
-	b = appendDecimal(b, `"before_observed_at_ns":"`, r.BeforeObservedAtNS)
-	b = appendDecimal(b, `"after_observed_at_ns":"`, r.AfterObservedAtNS)
+	b = last[4].append(b, `"before_observed_at_ns":"`, r.BeforeObservedAtNS)
+	b = last[5].append(b, `"after_observed_at_ns":"`, r.AfterObservedAtNS)
 	if r.Level >= compare.Record {
 		b = append(appendText(append(b, `"dataset":`...), r.Dataset), `,"key":`...)
 		b = append(appendValues(b, r.Key, appendValue), ',')
@@ -167,6 +170,21 @@ func appendRow(b []byte, r *history.Row, c *history.Comparison) []byte {
 	}
 	b[len(b)-1] = '}'
 	return b
+}
+
+// lastDecimals has the members that most rows share with the row before.
+type lastDecimals [6]lastDecimal
+
+type lastDecimal struct {
+	n    uint64
+	text []byte
+}
+
+func (d *lastDecimal) append(b []byte, name string, n uint64) []byte {
+	if d.text == nil || d.n != n {
+		d.n, d.text = n, appendDecimal(d.text[:0], name, n)
+	}
+	return append(b, d.text...)
 }
 
 func appendDecimal(b []byte, name string, n uint64) []byte {
