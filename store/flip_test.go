@@ -39,7 +39,7 @@ func newSpecimen(t *testing.T) *specimen {
 		tables = append(tables, table{label: fmt.Sprint("still", i, long), rows: numbered(0, 1, "s")})
 	}
 	for i := range 6 {
-		ids = append(ids, fmt.Sprint("s", i, long[:350]))
+		ids = append(ids, fmt.Sprint("s", i, long[:700]))
 		tb := orders(numbered(i, 60+i, "a").with(rows{"30": ids[i][:2]}))
 		if tb.partial = i == 3; i == 0 || i == 5 {
 			check(t, at.capture(ids[i], append(tables, tb)...))
