@@ -36,8 +36,8 @@ func (d Digest) Bytes() [32]byte {
 	return b
 }
 
-// DigestFromBytes is the inverse of [Digest.Bytes].
-func DigestFromBytes(b [32]byte) Digest {
+// digestFromBytes is the inverse of [Digest.Bytes].
+func digestFromBytes(b [32]byte) Digest {
 	var d Digest
 	for i := range d {
 		d[i] = binary.LittleEndian.Uint64(b[8*i:])

@@ -34,7 +34,7 @@ func TestArithmeticMatchesBigIntegers(t *testing.T) {
 		if sum.Sub(&y); sum != x {
 			t.Fatalf("%x + %x - itself = %x", x, y, sum)
 		}
-		if DigestFromBytes(x.Bytes()) != x {
+		if digestFromBytes(x.Bytes()) != x {
 			t.Fatalf("%x does not survive as bytes", x)
 		}
 	}

@@ -117,5 +117,5 @@ func (r *reference) resume(saved, more []byte) {
 func (r *reference) digest(p *Prefix, msg []byte) Digest {
 	r.resume(p.saved, msg)
 	r.hash.Sum(r.sum[:0])
-	return DigestFromBytes(r.sum)
+	return digestFromBytes(r.sum)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
@@ -88,7 +89,8 @@ func (s *Store) Judge(ctx context.Context, captured *Captured, opts CheckOptions
 	})
 	switch {
 	case err != nil:
-		return nil, errors.Join(&marked{err, errors.New("snapshot " + captured.ID() + " is stored, but cannot be compared: " + err.Error())}, checked.Close())
+		err = fmt.Errorf("snapshot %s is stored, but cannot be compared: %w", captured.ID(), err)
+		return nil, errors.Join(err, checked.Close())
 	case checked.Comparison != nil:
 		checked.Outcome = checked.Comparison.Outcome
 	case opts.AllowFirst && captured.Complete():

@@ -95,7 +95,10 @@ func openParts(files []PartFile) ([]*openedPart, *plan, error) {
 	if _, known := record.ProfileOf(common.Profile); !known || common.Algorithm != fingerprint.AlgorithmID() || !common.Mode.Valid() {
 		return nil, nil, fmt.Errorf("%w: part %s has an algorithm, profile or mode that this pwhist does not know", ErrFormat, first.name)
 	}
-	if err := cmp.Or(checkTime(time.Unix(0, common.Time)), checkID(common.ID), checkName("a namespace", common.Namespace), checkName("a scope", common.Scope)); err != nil {
+	if err := cmp.Or(
+		checkTime(time.Unix(0, common.Time)), checkID(common.ID),
+		checkName("a namespace", common.Namespace), checkName("a scope", common.Scope),
+	); err != nil {
 		return nil, nil, err
 	}
 	return slices.SortedFunc(maps.Values(byIndex), func(a, b *openedPart) int { return a.Part.Index - b.Part.Index }), &common, nil

@@ -28,7 +28,10 @@ func (s *Store) Import(ctx context.Context, document *compare.Document, opts Imp
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
-	if err := cmp.Or(checkID(doc.SnapshotID), checkName("a namespace", doc.Namespace), checkName("a scope", doc.Scope), checkTime(opts.Time)); err != nil {
+	if err := cmp.Or(
+		checkID(doc.SnapshotID), checkName("a namespace", doc.Namespace),
+		checkName("a scope", doc.Scope), checkTime(opts.Time),
+	); err != nil {
 		return nil, err
 	}
 	if opts.Time.IsZero() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pipewhy/pwhist/accel"
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/partfile"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -47,10 +48,9 @@ type PartSummary struct {
 	Notes    []string
 }
 
-// A part file is partMagic, the blocks of its runs, its trailer, and then the
+// A part file is partfile.Magic, the blocks of its runs, its trailer, and then the
 // trailer's length and checksum. The trailer has the checksums of the blocks.
 const (
-	partMagic      = "pwhist part\n"
 	partFormat     = 1
 	partFooterSize = 8
 )
@@ -118,7 +118,7 @@ func writePart(w io.Writer, trailer *partTrailer) (size int64, err error) {
 		_, err := out.Write(data)
 		return err
 	}
-	if err := put([]byte(partMagic)); err != nil {
+	if err := put([]byte(partfile.Magic)); err != nil {
 		return 0, err
 	}
 	for _, t := range trailer.Reading.Tables {
@@ -180,7 +180,7 @@ func openPart(f PartFile) (*partTrailer, []*run.Run, error) {
 		}
 		return buf
 	}
-	if string(read(0, int64(len(partMagic)))) != partMagic {
+	if string(read(0, int64(len(partfile.Magic)))) != partfile.Magic {
 		return nil, nil, invalid("%s is not a part file", f.Name)
 	}
 	var packed []byte

@@ -42,7 +42,8 @@ type Timeline struct {
 	scratch *run.Scratch
 }
 
-// Close releases the changes.
+// Close releases the changes. To ask for them afterwards is an error, so that it
+// cannot pass for there being none.
 func (t *Timeline) Close() error {
 	if t.scratch == nil {
 		return nil
@@ -111,6 +112,9 @@ func (e *Event) Changes() iter.Seq2[Change, error] {
 			return
 		}
 		spooled, err := e.changes.Stream()
+		if errors.Is(err, run.ErrReleased) {
+			err = invalid("the timeline is closed")
+		}
 		c := run.NewCursor(spooled)
 		for err == nil && c.Next() {
 			var change Change
@@ -212,12 +216,17 @@ func (s *Store) Timeline(ctx context.Context, artifact Artifact, opts TimelineOp
 // its last limit snapshots up to [TimelineOptions.Until]. All have the same events'
 // snapshots, and none needs closing. It also returns how many snapshots came before.
 func (s *Store) Overview(ctx context.Context, opts TimelineOptions, limit int) (all []*Timeline, earlier int, err error) {
+	if limit < 1 {
+		return nil, 0, invalid("an overview covers at least one snapshot, not %d", limit)
+	}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
 		w, err := s.newWalk(ctx, db, opts, nil)
 		if err != nil {
 			return err
 		}
-		for earlier = max(len(w.entries)-limit, 0); earlier < len(w.entries) && !w.lists(w.entries[earlier]); earlier++ {
+		earlier = max(len(w.entries)-limit, 0)
+		for earlier < len(w.entries) && !w.lists(w.entries[earlier]) {
+			earlier++
 		}
 		// One more is read, as the past of the first.
 		w.from = w.entries[min(earlier, len(w.entries)-1)]
@@ -243,5 +252,8 @@ func (s *Store) Overview(ctx context.Context, opts TimelineOptions, limit int) (
 		}
 		return nil
 	})
-	return all, earlier, err
+	if err != nil {
+		return nil, 0, err
+	}
+	return all, earlier, nil
 }

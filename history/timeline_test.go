@@ -232,3 +232,21 @@ func TestOverviewListsTheLastSnapshotsWithTheirPast(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestOverviewRefusesALimitOfNothing(t *testing.T) {
+	store := chronicle(t, nil, "id,v 1,x")
+	for _, limit := range []int{0, -5} {
+		_, _, err := store.Overview(t.Context(), history.TimelineOptions{}, limit)
+		wantError(t, err, history.ErrInvalid, "at least one")
+	}
+}
+
+func TestClosedTimelineDoesNotPassForUnchanged(t *testing.T) {
+	timeline, err := chronicle(t, nil, "id,v 1,x", "id,v 1,y").Timeline(t.Context(), history.Artifact{Name: "t"}, history.TimelineOptions{Column: "v"})
+	noError(t, err)
+	noError(t, timeline.Close())
+	for _, err = range timeline.Events[1].Changes() {
+		break
+	}
+	wantError(t, err, history.ErrInvalid, "closed")
+}

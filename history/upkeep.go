@@ -81,13 +81,20 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 }
 
 // A Migration is a change of a store's format.
-type Migration = store.Migration
+type Migration struct {
+	From, To uint32
+	// Steps names what is done. There are none if the format is current.
+	Steps []string
+	// Backup is where the store is kept as it was.
+	Backup string
+}
 
 // Migrate brings the store to this release's format, and keeps it as it was
 // beside it. With dryRun it only says what it would do.
 func (s *Store) Migrate(ctx context.Context, dryRun bool) (m *Migration, err error) {
 	err = s.withScratch(ctx, func(scratch *run.Scratch) error {
-		m, err = store.Migrate(ctx, s.file(ctx), dryRun, scratch)
+		done, err := store.Migrate(ctx, s.file(ctx), dryRun, scratch)
+		m = (*Migration)(done)
 		return err
 	})
 	return m, err

@@ -2,8 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -11,62 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
-
-	"github.com/pipewhy/pwhist/store/run"
 )
-
-// A place is the path of a bucket: its names, each followed by a zero byte,
-// which no name contains.
-type place string
-
-const (
-	metaPlace       place = "meta\x00"
-	catalogPlace    place = "catalog\x00"
-	namespacesPlace place = "namespaces\x00"
-)
-
-func (p place) in(name string) place { return p + place(name) + "\x00" }
-
-func (p place) String() string {
-	return strings.ReplaceAll(strings.TrimSuffix(string(p), "\x00"), "\x00", "/")
-}
-
-// The buckets of a scope.
-const (
-	snapshotsBucket = "snapshots"
-	objectsBucket   = "objects"
-	internedBucket  = "interned"
-	artifactsBucket = "artifacts"
-	runsBucket      = "runs"
-)
-
-func scopePlace(namespace, scope string) place { return namespacesPlace.in(namespace).in(scope) }
-
-func runName(n uint64) string { return fmt.Sprintf("%016x", n) }
-
-func (p place) run(n uint64) place { return p.in(runsBucket).in(runName(n)) }
-
-func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-// checksum covers where a value is as well as what it is, so that one that turns
-// up under another key is not believed.
-func (p place) checksum(key, value []byte) uint32 {
-	where := binary.BigEndian.AppendUint32([]byte(p), uint32(len(key)))
-	return run.Checksum(run.Checksum(0, append(where, key...)), value)
-}
-
-// seal appends a value and its checksum to dst.
-func (p place) seal(dst, key, value []byte) []byte {
-	return binary.LittleEndian.AppendUint32(append(dst, value...), p.checksum(key, value))
-}
-
-func (p place) unseal(key, sealed []byte) ([]byte, error) {
-	n := len(sealed) - 4
-	if n < 0 || binary.LittleEndian.Uint32(sealed[n:]) != p.checksum(key, sealed[:n]) {
-		return nil, corrupt("a value in %s fails its checksum", p)
-	}
-	return sealed[:n:n], nil
-}
 
 // contain turns a fault or panic inside bbolt, which is how it meets a damaged
 // page, into an error.
@@ -300,55 +243,4 @@ func (t txn) names(p place, from string) (names []string, err error) {
 		return nil
 	})
 	return names, err
-}
-
-// encode gives the form in which everything but runs is stored: JSON, compressed
-// when it is long.
-func encode[T any](v *T) ([]byte, error) {
-	text, err := json.Marshal(v)
-	how := run.Raw
-	if len(text) > 1024 {
-		how = run.Compressed
-	}
-	return run.AppendBytes(nil, text, how), err
-}
-
-func decode[T any](d *run.Decoder) (*T, error) {
-	v := new(T)
-	if err := json.Unmarshal(d.Bytes(), v); err != nil {
-		return nil, corrupt("a record cannot be decoded: %v", err)
-	}
-	return v, nil
-}
-
-func getRecord[T any](t txn, p place, key []byte) (*T, error) {
-	value, err := t.get(p, key)
-	if value == nil {
-		return nil, err
-	}
-	return decode[T](run.NewDecoder(value))
-}
-
-func needRecord[T any](t txn, p place, key []byte) (*T, error) {
-	value, err := t.need(p, key)
-	if err != nil {
-		return nil, err
-	}
-	return decode[T](run.NewDecoder(value))
-}
-
-func unsealRecord[T any](p place, key, sealed []byte) (*T, error) {
-	value, err := p.unseal(key, sealed)
-	if err != nil {
-		return nil, err
-	}
-	return decode[T](run.NewDecoder(value))
-}
-
-func putRecord[T any](t txn, p place, key []byte, v *T) error {
-	value, err := encode(v)
-	if err != nil {
-		return err
-	}
-	return t.put(p, key, value)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pipewhy/pwhist/history/internal/partfile"
 	"github.com/pipewhy/pwhist/history/source/s3"
 )
 
@@ -61,9 +62,6 @@ func checkTarget(ctx context.Context, location string, c s3.Config) error {
 	}
 }
 
-// signature is how every part file starts.
-const signature = "pwhist part\n"
-
 // isForeign reports whether something other than a part or an empty file is at a location.
 func isForeign(ctx context.Context, location string, c s3.Config) (foreign bool, err error) {
 	var r io.ReadCloser
@@ -77,8 +75,8 @@ func isForeign(ctx context.Context, location string, c s3.Config) (foreign bool,
 	if err != nil {
 		return false, err
 	}
-	head, err := io.ReadAll(io.LimitReader(r, int64(len(signature))))
-	return !strings.HasPrefix(signature, string(head)), errors.Join(err, r.Close())
+	head, err := io.ReadAll(io.LimitReader(r, int64(len(partfile.Magic))))
+	return !strings.HasPrefix(partfile.Magic, string(head)), errors.Join(err, r.Close())
 }
 
 // install copies a file to a hidden name beside path, and renames it.

@@ -2,6 +2,9 @@
 // by key and stored by column. Spills, parts, bases and deltas are all runs.
 // The package encodes, sorts and merges them, and leaves it to its callers where
 // the bytes live and how they are checksummed.
+//
+// It serves package history, which programs should use instead: its API may
+// change in any release.
 package run
 
 import (

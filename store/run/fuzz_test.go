@@ -127,3 +127,31 @@ func FuzzNumbersAndBytes(f *testing.F) {
 		})
 	})
 }
+
+func FuzzSymbols(f *testing.F) {
+	r, skewed := rand.New(rand.NewPCG(1, 1)), make([]byte, 500)
+	for i := range skewed {
+		skewed[i] = byte(r.IntN(1 + r.IntN(16)))
+	}
+	for kind, data := range map[byte][]byte{bytesHuffman: skewed, bytesRepeat: bytes.Repeat([]byte{7}, 500), bytesRaw: []byte("few")} {
+		coded := appendSymbols(nil, data)
+		if coded[0] != kind {
+			f.Fatalf("the seed for kind %d is of kind %d", kind, coded[0])
+		}
+		f.Add(data)
+		f.Add(coded)
+		f.Add(coded[:len(coded)-1])
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		frugally(t, data, func() error {
+			d := NewDecoder(data)
+			d.Bytes()
+			return d.Close()
+		})
+		// Coders are pooled, so this one may be the one that has just met damage.
+		d := NewDecoder(appendSymbols(nil, data))
+		if got := d.Bytes(); d.Close() != nil || !bytes.Equal(got, data) {
+			t.Fatalf("%q comes back as %q", data, got)
+		}
+	})
+}

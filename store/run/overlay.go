@@ -189,6 +189,7 @@ func skipEqual(left, right heap) int {
 		return 0
 	}
 	ours, theirs := l.b.sums[l.i+1:l.n], r.b.sums[r.i+1:r.n]
+	// From bound on, a run beneath has a say.
 	bound, n := left.nextKey(), 0
 	if other := right.nextKey(); bound == nil || other != nil && bytes.Compare(other, bound) < 0 {
 		bound = other

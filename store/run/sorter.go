@@ -3,12 +3,16 @@ package run
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 )
 
+// ErrReleased says that a sorter was read after its entries were given up.
+var ErrReleased = errors.New("the sorter has been released")
+
 // A Sorter collects entries in any order and gives them back in key order, with
-// those that share a key folded into one.
+// those that share a key folded into one, in the order in which they came.
 type Sorter struct {
 	scratch *Scratch
 	layout  Layout
@@ -28,8 +32,9 @@ type Sorter struct {
 	started  bool
 	last     []byte
 	// order is the sorted order of blocks, kept for the next pass.
-	order  func() []sortRef
-	sealed bool
+	order func() []sortRef
+	// Once it is sealed, streams refer to blocks, so spilling would free nothing.
+	sealed, released bool
 }
 
 // NewSorter returns an empty sorter that shares s's memory.
@@ -47,13 +52,16 @@ func (s *Sorter) Append(e *Entry) error {
 	if s.filling.Append(e); !s.filling.full() {
 		return nil
 	}
-	return s.Flush()
-}
-
-// Flush counts what Append has buffered against the shared memory.
-func (s *Sorter) Flush() error {
 	defer s.filling.Reset()
 	return s.Add(s.Keep(&s.filling))
+}
+
+// Flush counts what Append has buffered against the shared memory, and lets go
+// of the buffer, which is not counted.
+func (s *Sorter) Flush() error {
+	b := s.Keep(&s.filling)
+	s.filling = Block{}
+	return s.Add(b)
 }
 
 // Add takes over b.
@@ -92,8 +100,9 @@ func (s *Sorter) pass(b *Block) (err error) {
 	return s.overflow.copyBlock(b, &b.numbers)
 }
 
-// endOverflow makes a run of what was passed. If the order has broken since, its
-// place among the others no longer matters.
+// endOverflow makes a run of what was passed. While the order holds, that follows
+// the blocks in memory. Once it has broken, it precedes them: of those, only the
+// ones that came later can repeat its keys.
 func (s *Sorter) endOverflow() (err error) {
 	if w := s.overflow; w != nil {
 		s.overflow = nil
@@ -118,6 +127,9 @@ func (s *Sorter) spillable() int {
 }
 
 func (s *Sorter) spill() error {
+	if err := s.endOverflow(); err != nil {
+		return err
+	}
 	r, err := s.scratch.write(s.layout, func(w *Writer) error { return w.Drain(s.inMemory()) })
 	if err != nil {
 		return err
@@ -126,20 +138,24 @@ func (s *Sorter) spill() error {
 	s.scratch.used -= s.size
 	s.blocks, s.order, s.size = nil, nil, 0
 	s.arena.reset()
-	return s.endOverflow()
+	return s.endOverflow() // a tail that waited for the blocks now follows them
 }
 
-// Release gives the sorter's memory back. It cannot be read afterwards.
+// Release gives the sorter's memory back. To read it afterwards is an error, so
+// that it cannot pass for being empty.
 func (s *Sorter) Release() {
 	if s.overflow != nil {
 		s.overflow.Abandon()
 	}
 	s.scratch.used -= s.size
-	*s = Sorter{scratch: s.scratch, layout: s.layout, sealed: true}
+	*s = Sorter{scratch: s.scratch, layout: s.layout, sealed: true, released: true}
 }
 
 // Stream returns the entries. It can be called again, but nothing can be added.
 func (s *Sorter) Stream() (Stream, error) {
+	if s.released {
+		return nil, ErrReleased
+	}
 	if err := cmp.Or(s.Flush(), s.endOverflow()); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"os"
 	"runtime"
@@ -163,5 +164,73 @@ func TestSorterErrors(t *testing.T) {
 		if !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
+	}
+}
+
+// overflowing returns a sorter whose entries, in order, have outgrown the memory.
+func overflowing(t *testing.T) (*Sorter, []Entry) {
+	scratch := NewScratch(t.Context(), t.TempDir(), 1<<20)
+	t.Cleanup(func() { check(t, scratch.Close()) })
+	s := scratch.NewSorter(Layout{Cells: Payload})
+	entries := ascending(0, 8*blockEntries, "first")
+	appendAll(t, s, entries)
+	if s.overflow == nil || len(s.blocks) == 0 {
+		t.Fatal("it has not overflowed")
+	}
+	return s, entries
+}
+
+func ascending(from, to uint64, cells string) (entries []Entry) {
+	for i := from; i < to; i++ {
+		entries = append(entries, Entry{Key: binary.BigEndian.AppendUint64(nil, i), Count: 1, Sum: [4]uint64{i}, Cells: []byte(cells)})
+	}
+	return entries
+}
+
+func appendAll(t *testing.T, s *Sorter, entries []Entry) {
+	for i := range entries {
+		check(t, s.Append(&entries[i]))
+	}
+	check(t, s.Flush())
+}
+
+func TestSorterThatOverflowed(t *testing.T) {
+	t.Parallel()
+	const end = 8 * blockEntries
+	for name, c := range map[string]struct {
+		// Another sorter takes the memory, if crowded is set, before more is added.
+		crowded bool
+		more    []Entry
+		spills  bool
+	}{
+		"stays in order":                {more: ascending(end, end+10, "later")},
+		"goes out of order":             {more: ascending(end-5, end+5, "later")},
+		"goes out of order and spills":  {more: ascending(end-5, 2*end, "later"), spills: true},
+		"is spilled and stays in order": {crowded: true, more: ascending(end, 2*end, "later"), spills: true},
+		"is spilled and loses order":    {crowded: true, more: ascending(5, end, "later"), spills: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, entries := overflowing(t)
+			if c.crowded {
+				appendAll(t, s.scratch.NewSorter(s.layout), ascending(0, 2*blockEntries, "other"))
+			}
+			if appendAll(t, s, c.more); len(s.runs) > 0 != c.spills {
+				t.Fatalf("it has %d runs", len(s.runs))
+			}
+			want := folded(s.layout, append(entries, c.more...))
+			for range 2 {
+				stream, err := s.Stream()
+				check(t, err)
+				wantWalk(t, Walk(stream), want)
+			}
+		})
+	}
+}
+
+func TestReleasedSorterIsNotEmpty(t *testing.T) {
+	s, _ := overflowing(t)
+	s.Release()
+	if _, err := s.Stream(); !errors.Is(err, ErrReleased) || s.scratch.used != 0 {
+		t.Fatalf("got %v, with %d bytes in use", err, s.scratch.used)
 	}
 }

@@ -40,7 +40,9 @@ type distinctCell struct {
 }
 
 func (e *valueEncoder) append(dst, cells []byte, width int) []byte {
-	e.data, e.width, e.starts = slices.Grow(cells, wideCopy)[:len(cells)+wideCopy], width, e.starts[:0]
+	// The padding lets a short cell be loaded as whole words.
+	e.data = slices.Grow(cells, wideCopy)[:len(cells)+wideCopy]
+	e.width, e.starts = width, e.starts[:0]
 	for at := 0; at < len(cells); {
 		e.starts = append(e.starts, uint32(at))
 		if size := int(cells[at+1]); size < 0x80 {
@@ -105,10 +107,11 @@ func (e *valueEncoder) appendDictionary(dst []byte) []byte {
 	for _, c := range e.distinct {
 		e.rest = append(e.rest, e.data[c.start:][:c.size]...)
 	}
-	return appendSymbols(appendSymbols(AppendBytes(append(dst, columnDictionary), e.rest, Compressed), e.tags), e.lengths)
+	dst = AppendBytes(append(dst, columnDictionary), e.rest, Compressed)
+	return appendSymbols(appendSymbols(dst, e.tags), e.lengths)
 }
 
-// payload returns the bounds of the nth cell's.
+// payload returns where the nth cell's payload lies in data.
 func (e *valueEncoder) payload(n int) (start, end int) {
 	start, end = int(e.starts[n])+2, int(e.starts[n+1])
 	for e.data[start-1] >= 0x80 {
@@ -139,7 +142,9 @@ func (e *valueEncoder) affixes(column int) (prefix, suffix []byte) {
 		}
 		shortest = min(shortest, len(p))
 	}
-	return prefix, suffix[max(len(prefix)+len(suffix)-max(shortest, 0), 0):]
+	// In the shortest payload the two may overlap, and then the suffix gives way.
+	overlap := max(len(prefix)+len(suffix)-max(shortest, 0), 0)
+	return prefix, suffix[overlap:]
 }
 
 func commonSuffix(a, b []byte) (n int) {

@@ -87,7 +87,9 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 		}
 		into := &w.filling.block
 		room := blockBytes - len(into.keys.data) - len(into.cells.data)
-		to = from + 1 + sort.Search(min(b.Len()-from, blockEntries-into.Len())-1, func(n int) bool {
+		most := min(b.Len()-from, blockEntries-into.Len())
+		// As in Append, the entry that fills the block is its last.
+		to = from + 1 + sort.Search(most-1, func(n int) bool {
 			return len(b.keys.span(from, from+1+n))+len(b.cells.span(from, from+1+n)) >= room
 		})
 		into.keys.extend(&b.keys, from, to)
