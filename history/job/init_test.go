@@ -88,7 +88,7 @@ func TestInitFromSQLiteAndJSON(t *testing.T) {
 	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}
-	j, text := initJob(t, must(ParseSource("shop.db"))(t), must(ParseSource("e.jsonl"))(t))
+	j, text := initJob(t, must(ParseSource("shop.db", Options{}))(t), must(ParseSource("e.jsonl", Options{}))(t))
 	keys := map[string][]string{}
 	for _, d := range capture(t, openStore(t), j, Env{}).Datasets {
 		keys[d.Label] = d.Key

@@ -127,7 +127,8 @@ func under(dir, name string, env Env) string {
 
 // ParseSource reads an argument of the form [NAME=]SOURCE. An = within a URL, or
 // within a path that exists, such as dt=2026-01-01/x.csv, separates nothing.
-func ParseSource(arg string) (Source, error) {
+// The source gets the options, whose Table is its default name in a database.
+func ParseSource(arg string, o Options) (Source, error) {
 	s := Source{Location: arg}
 	name, location, ok := strings.Cut(arg, "=")
 	if ok && !strings.ContainsAny(name, `/\:`) && !startsExistingPath(arg) {
@@ -143,13 +144,16 @@ func ParseSource(arg string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	if s.Name == "" {
+	if s.Options = o; s.Name == "" {
+		if name = p.defaultName(); !p.isFiles() && o.Table != "" {
+			name = o.Table
+		}
 		s.Name = strings.Map(func(r rune) rune {
 			if notInName(r) {
 				return '_'
 			}
 			return r
-		}, cmp.Or(p.defaultName(), "data"))
+		}, cmp.Or(name, "data"))
 	}
 	return s, nil
 }

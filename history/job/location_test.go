@@ -18,16 +18,16 @@ func TestParseSource(t *testing.T) {
 		"postgres://u:p=q@h/shop?sslmode=disable": "shop", "postgresql://h?dbname=shop": "shop", "mariadb://h": "mariadb",
 		"postgres://u:pass/word@h/shop": "postgres", "postgres://u:pa/ss?word@h/shop": "postgres",
 	} {
-		if got := must(ParseSource(arg))(t); got.Name != name || got.Location != arg {
+		if got := must(ParseSource(arg, Options{}))(t); got.Name != name || got.Location != arg {
 			t.Errorf("%s: got %q at %q, want %q", arg, got.Name, got.Location, name)
 		}
 	}
 	for _, location := range []string{"-", "a.csv", "dt=1/x.csv", "/abs/*.csv", "postgres://h/d?a=b"} {
-		if got := must(ParseSource("n=" + location))(t); got.Name != "n" || got.Location != location {
+		if got := must(ParseSource("n="+location, Options{}))(t); got.Name != "n" || got.Location != location {
 			t.Errorf("n=%s: got %+v", location, got)
 		}
 	}
-	if got := must(ParseSource("dt=*/x.csv"))(t); got.Location != "dt=*/x.csv" {
+	if got := must(ParseSource("dt=*/x.csv", Options{}))(t); got.Location != "dt=*/x.csv" {
 		t.Errorf("a glob over partitions was split: %+v", got)
 	}
 	for arg, want := range map[string]string{
@@ -37,7 +37,7 @@ func TestParseSource(t *testing.T) {
 		"root:hunter2@tcp(h)/d": "connection string", "postgres:/u:hunter2@h": "connection string",
 		"s3://key:hunter2@bucket/a": "credentials from the environment",
 	} {
-		_, err := ParseSource(arg)
+		_, err := ParseSource(arg, Options{})
 		if wantError(t, err, want); err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%v shows the password", err)
 		}

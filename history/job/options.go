@@ -143,6 +143,9 @@ func (o Options) settings() []string {
 	return settings
 }
 
+// ErrMisfit is in the error about an option that none of its sources can use.
+var ErrMisfit = errors.New("does not fit source")
+
 // fitOptions takes from each target the options that do not fit it, and refuses
 // an option that is then left nowhere.
 func fitOptions(targets []*target) error {
@@ -155,8 +158,8 @@ func fitOptions(targets []*target) error {
 	for _, t := range targets {
 		for _, opt := range t.Options.given() {
 			if !used[opt.String()] {
-				return fmt.Errorf("the option %s is only for %s, and does not fit source %q",
-					strings.ReplaceAll(opt.name, "_", "-"), opt.use.what, t.Name)
+				return fmt.Errorf("the option %s is only for %s, and %w %q",
+					strings.ReplaceAll(opt.name, "_", "-"), opt.use.what, ErrMisfit, t.Name)
 			}
 			if !opt.use.fits(t) {
 				opt.value.SetZero()
@@ -164,6 +167,27 @@ func fitOptions(targets []*target) error {
 		}
 	}
 	return nil
+}
+
+// ShareOptions prepares the two sides of a comparison. An option that both have and
+// only one can use is left to that one, unless it is a filter: what one side
+// filtered out would read as ADDED or REMOVED.
+func ShareOptions(a, b *Source) {
+	for _, pair := range [][2]*Source{{a, b}, {b, a}} {
+		own, other := pair[0], pair[1]
+		for _, opt := range own.Options.given() {
+			same := func(o option) bool { return o.String() == opt.String() }
+			filter := slices.Contains([]string{"where", "include", "exclude"}, opt.name)
+			if !filter && !own.takes(opt) && other.takes(opt) && slices.ContainsFunc(other.Options.given(), same) {
+				opt.value.SetZero()
+			}
+		}
+	}
+}
+
+func (s *Source) takes(opt option) bool {
+	p, err := locate(s.Location, s.Options.Format)
+	return err == nil && opt.use.fits(&target{Source: *s, place: p})
 }
 
 // check refuses a value that no source could use.

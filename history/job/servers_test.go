@@ -130,7 +130,7 @@ func TestS3(t *testing.T) {
 	server.Put(t, bucket, "in/nameless", []byte(`{"x":1}`))
 	j, o := &Job{}, Options{S3Endpoint: server.Endpoint}
 	for _, key := range []string{"in", "in/nameless"} {
-		s := must(ParseSource("s3://" + bucket + "/" + key))(t)
+		s := must(ParseSource("s3://"+bucket+"/"+key, Options{}))(t)
 		s.Options = o
 		j.Sources = append(j.Sources, s)
 	}

@@ -19,7 +19,7 @@ type Source interface {
 	// Selection lists whatever narrows what is read, such as patterns, row
 	// filters and queries, as "kind=value". It becomes part of the scope, so
 	// that a narrower selection never reads as REMOVED. It leaves out locations
-	// and credentials, and is empty when everything is read.
+	// and credentials, and is empty for one dataset that is read whole.
 	Selection() []string
 
 	// Discover lists the datasets. An error means that the source could not be

@@ -49,3 +49,20 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestFailuresAreFoldedOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.write("a.csv", "id,note\n1,a\n2,b\n")
+	f.write("b.csv", "id,note\n1,c\n2,\"b")
+	f.run(0, "capture orders=a.csv --key id --id a")
+	const line = "capture orders=b.csv --key id --against a --diff-resolution record"
+	contains(t, f.run(1, line).stderr, "the file is cut short, or its quotes are ordinary text and need --no-quotes\n")
+	text := f.onTerminal(line, "NO_COLOR=1")
+	contains(t, text, "failure: orders: line 3")
+	for row := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if len(row) > 80 && !strings.Contains(row, "\x1b") { // the meter's line is erased
+			t.Errorf("%d columns: %q", len(row), row)
+		}
+	}
+}

@@ -70,12 +70,31 @@ func connect(ctx context.Context, url string) (*pgconn.PgConn, error) {
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if failure, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		err = fmt.Errorf("connect to PostgreSQL: %w", failure.Unwrap()) // without Config, which has the password
+		err = fmt.Errorf("connect to PostgreSQL: %w", withoutFallbacks(failure.Unwrap())) // without Config, which has the password
 	}
 	if sqlState(err) == "3D000" { // no such database
 		return nil, &source.RefusedError{Err: err}
 	}
 	return conn, database.Blame(ctx, err)
+}
+
+// withoutFallbacks leaves out that the server has no TLS, if an attempt without it
+// followed and so has the real cause.
+func withoutFallbacks(err error) error {
+	attempts, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return err
+	}
+	var causes []error
+	for _, attempt := range attempts.Unwrap() {
+		if !strings.HasSuffix(attempt.Error(), "server refused TLS connection") {
+			causes = append(causes, attempt)
+		}
+	}
+	if len(causes) == 0 {
+		return err
+	}
+	return errors.Join(causes...)
 }
 
 func begin(ctx context.Context, url string, plan database.Plan) (*transaction, error) {

@@ -191,6 +191,7 @@ func (a *app) setUp(cmd *cobra.Command) error {
 		a.resources.LockTimeout = -time.Second // zero would mean the default
 	}
 	if isTerminal(os.Stderr) {
+		a.out.FoldAsides = true
 		a.meter = newMeter(os.Stderr)
 		a.resources.Progress = a.meter.show
 	}

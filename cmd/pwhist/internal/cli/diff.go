@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
+	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/job"
 )
@@ -110,7 +113,7 @@ Any flag that says how to read a source can be given for one side, by putting
 old- or new- before its name. The exit codes are as for diff.`,
 		Example: `  pwhist compare mon.csv tue.csv --key id
   pwhist compare mon.csv tue.csv --key id --new-delimiter ';'
-  pwhist compare postgres://db/shop orders.parquet --old-table orders \
+  pwhist compare postgres://db/shop orders.parquet --table orders \
       --profile logical`,
 		Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -118,18 +121,24 @@ old- or new- before its name. The exit codes are as for diff.`,
 			if args[0] == "-" && args[1] == "-" {
 				err = usage("only one side can be standard input")
 			}
-			var requests [2]history.Request
-			for i := 0; i < len(requests) && err == nil; i++ {
-				var j *job.Job
-				if j, err = mode.job(); err != nil {
-					return err
-				}
-				if err = errors.Join(inherit[i](), sides[i].fill(j, args[i:i+1])); err == nil {
-					requests[i], err = j.Request(a.env())
+			var jobs [2]*job.Job
+			for i := 0; i < len(jobs) && err == nil; i++ {
+				if jobs[i], err = mode.job(); err == nil {
+					err = errors.Join(inherit[i](), sides[i].fill(jobs[i], args[i:i+1]))
 				}
 			}
 			if err != nil {
 				return err
+			}
+			job.ShareOptions(&jobs[0].Sources[0], &jobs[1].Sources[0])
+			var requests [2]history.Request
+			for i, j := range jobs {
+				if requests[i], err = j.Request(a.env()); err != nil {
+					if errors.Is(err, job.ErrMisfit) {
+						a.out.Hint("for one side only, put old- or new- before the flag's name")
+					}
+					return err
+				}
 			}
 			c, err := history.Compare(cmd.Context(), requests[0], requests[1], opts, a.resources)
 			if err != nil {
@@ -137,6 +146,9 @@ old- or new- before its name. The exit codes are as for diff.`,
 			}
 			a.meter.clear()
 			a.out.SourceNotes(c)
+			if err := checkPaired(c); err != nil {
+				return errors.Join(err, c.Close())
+			}
 			return a.show(render.View{Comparison: c, Live: true}, opts)
 		},
 	}
@@ -145,6 +157,22 @@ old- or new- before its name. The exit codes are as for diff.`,
 	flags.add(cmd, "resolution", "value", true)
 	inherit = [2]func() error{sides[0].addSide(cmd, "old-"), sides[1].addSide(cmd, "new-")}
 	return cmd
+}
+
+// checkPaired refuses a comparison of sources whose verdict would be about the
+// command line, and not about the data.
+func checkPaired(c *history.Comparison) error {
+	if len(c.Datasets) == 0 && c.Status == compare.Same {
+		return errors.New("neither side has a dataset, so nothing was compared")
+	}
+	for _, d := range c.Datasets {
+		alone := !strings.Contains(d.Label, "/") && (d.Before == nil || d.After == nil)
+		if alone && (len(c.Datasets) > 1 || d.Status != compare.Unknown) {
+			return fmt.Errorf("the old side has %s and the new side %s, so they cannot be paired; choose one with --table, or read a folder as one with --as-table",
+				render.Count(c.Before.DatasetCount, "dataset"), render.Number(c.After.DatasetCount))
+		}
+	}
+	return nil
 }
 
 func (a *app) timelineCommand() *cobra.Command {

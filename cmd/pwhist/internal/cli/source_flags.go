@@ -118,10 +118,9 @@ func (s *sourceFlags) sources(args []string) ([]job.Source, error) {
 	sources := make([]job.Source, len(args))
 	for i, arg := range args {
 		var err error
-		if sources[i], err = job.ParseSource(arg); err != nil {
+		if sources[i], err = job.ParseSource(arg, options); err != nil {
 			return nil, err
 		}
-		sources[i].Options = options
 	}
 	return sources, nil
 }

@@ -67,18 +67,33 @@ func (v View) single() bool {
 
 func (p *Printer) comparisonText(v View) {
 	p.line("%s  %s", p.paint(v.Status, verdictWord(v.Comparison), 0), v.headline())
+	p.suggestDataset(v)
 	p.explanation(0, Explain(v.Comparison, v.Live))
 	switch {
 	case v.single():
 		p.oneDataset(v, &v.Datasets[0])
 	case v.Availability == compare.Available && len(v.Datasets) > 0:
 		p.datasets(v)
+	case v.Availability == compare.Available && !v.After.Imported && v.Before.DatasetCount+v.After.DatasetCount == 0:
+		p.line("Neither side has any dataset.")
 	case v.Availability == compare.Available && v.Counts.Total() > 0:
 		p.line("Rows: %s", Tally(v.Counts, true))
 	}
 	p.rowsText(v)
 	if v.Gated {
 		p.gate(v.Outcome, v.Findings)
+	}
+}
+
+// suggestDataset helps whoever drills a table or a file without its source's name.
+func (p *Printer) suggestDataset(v View) {
+	if v.Drilled == nil || v.Reason != compare.ReasonSelectionUnavailable {
+		return
+	}
+	for _, d := range v.Datasets {
+		if strings.HasSuffix(d.Label, "/"+v.Drilled.Name) || strings.HasSuffix(d.Label, "."+v.Drilled.Name) {
+			p.Hint("did you mean %s?", Shell(d.Label))
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 )
 
@@ -28,6 +29,9 @@ func (x *Explanation) try(format string, args ...any) {
 // are sources, not snapshots.
 func Explain(c *history.Comparison, live bool) (x Explanation) {
 	before, after := c.Before.Context, c.After.Context
+	if !live && c.Before.ID() == c.After.ID() && before.Namespace == after.Namespace {
+		x.cause("Both sides are the same snapshot, so this says nothing about change.")
+	}
 	switch c.Reason {
 	case compare.ReasonNamespaceMismatch:
 		x.cause("The snapshots are in different namespaces, %s and %s, so their IDs do not mean the same.", before.Namespace, after.Namespace)
@@ -129,7 +133,7 @@ func (x *Explanation) ownFailures(c *history.Comparison, s *history.Snapshot, li
 	default:
 		return
 	}
-	x.mend(live)
+	x.mend(c, live)
 }
 
 // sideName opens a sentence about one side.
@@ -163,11 +167,14 @@ func (x *Explanation) failures(what string, failures []string) {
 	}
 }
 
-func (x *Explanation) mend(live bool) {
-	if live {
+func (x *Explanation) mend(c *history.Comparison, live bool) {
+	switch {
+	case live:
 		x.try("mend the source and compare again")
-	} else {
-		x.try("mend the source and capture again, or name a complete snapshot, such as last-complete")
+	case c.After.Complete():
+		x.try("compare with an earlier snapshot that is complete; pwhist log lists them")
+	default:
+		x.try("mend the source and capture again, or compare two complete snapshots")
 	}
 }
 
@@ -193,12 +200,12 @@ func ExplainDataset(c *history.Comparison, d *history.DatasetChange, live bool) 
 		default:
 			x.failures(name+" records a failure", failures)
 		}
-		x.mend(live)
+		x.mend(c, live)
 	}
 	if d.Reason == compare.ReasonDiscoveryIncomplete && (d.Before == nil || d.After == nil) {
 		x.cause("Only one side has it, and a list of datasets is incomplete, so it may have been missed.")
 	}
-	x.schema(d, live)
+	x.schema(c, d, live)
 	x.projection(d)
 	x.records(c, d)
 	return x
@@ -231,7 +238,7 @@ func maskOf(rules string) string {
 	return id
 }
 
-func (x *Explanation) schema(d *history.DatasetChange, live bool) {
+func (x *Explanation) schema(c *history.Comparison, d *history.DatasetChange, live bool) {
 	if d.Schema == nil {
 		return
 	}
@@ -254,7 +261,7 @@ func (x *Explanation) schema(d *history.DatasetChange, live bool) {
 	switch {
 	case !live:
 	case len(d.Schema.Retyped) > 0:
-		x.try("to compare by meaning, add --profile logical and give each retyped column one type, as in --type %s", Shell(d.Schema.Retyped[0].Column+"=number"))
+		x.retyped(c, d.Schema.Retyped)
 	case flags != "" && !slices.ContainsFunc(d.Schema.Renamed, func(r history.Renaming) bool {
 		return !strings.EqualFold(strings.TrimSpace(r.Before), strings.TrimSpace(r.After))
 	}):
@@ -273,6 +280,35 @@ func (x *Explanation) schema(d *history.DatasetChange, live bool) {
 		fallthrough
 	default:
 		x.try("capture with --key and --keep-values, and the next change of schema can be bridged with --common-columns")
+	}
+}
+
+// retyped proposes, for each column that is text or dynamic on one side, the other side's type.
+func (x *Explanation) retyped(c *history.Comparison, columns []history.Retyping) {
+	declared := map[string]string{
+		"number": "number", "integer": "number", "decimal": "number", "float": "number", "bool": "bool", "date": "date",
+		"time": "time", "timestamp": "timestamp", "instant": "instant", "uuid": "uuid", "nested": "json", "bytes": "bytes",
+	}
+	var flags string
+	if profile, _ := record.ProfileOf(c.After.Context.ProfileID); profile != record.Logical {
+		flags = " --profile logical"
+	}
+	var open []string
+	for _, r := range columns {
+		a, _, _ := strings.Cut(r.Before, " ")
+		b, _, _ := strings.Cut(r.After, " ")
+		switch as := cmp.Or(declared[a], declared[b]); {
+		case as != "" && (declared[a] == "" || declared[b] == ""):
+			flags += " --type " + Shell(r.Column+"="+as)
+		case as == "" && a != b || declared[a] != declared[b]:
+			open = append(open, r.Column)
+		}
+	}
+	if flags != "" {
+		x.try("to compare by meaning, add%s", flags)
+	}
+	if len(open) > 0 {
+		x.try("declare a type, as in --type COLUMN=text or COLUMN=number, for each of %s", list(open))
 	}
 }
 
@@ -307,7 +343,11 @@ func (x *Explanation) records(c *history.Comparison, d *history.DatasetChange) {
 		x.try("capture without --ordered to see which records changed")
 	case c.Availability == compare.Available && d.Status != compare.Same && d.Projected == nil &&
 		d.Before.State != nil && d.After.State != nil && min(d.Before.Retained, d.After.Retained) < max(c.Resolution, compare.Record):
-		x.cause("One side retained only %s resolution.", min(d.Before.Retained, d.After.Retained))
+		who := "One side"
+		if d.Before.Retained == d.After.Retained {
+			who = "Both sides"
+		}
+		x.cause("%s retained only %s resolution.", who, min(d.Before.Retained, d.After.Retained))
 	}
 	if d.Status == compare.Same {
 		return

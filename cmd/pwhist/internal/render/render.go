@@ -32,6 +32,8 @@ const (
 type Printer struct {
 	Format Format
 	Colour bool
+	// FoldAsides wraps notes, failures, errors and hints, for a person to read.
+	FoldAsides bool
 	// Limit, unless it is zero, is the most rows to list.
 	Limit int
 
@@ -95,10 +97,15 @@ func (p *Printer) Error(text string) {
 	}
 }
 
-// say keeps text on one line, so that logs can be searched.
+// say keeps text on one line in a log, so that it can be searched, and where it has
+// flags or a command to be copied.
 func (p *Printer) say(prefix, text string) {
 	p.fail(p.out.Flush())
-	_, _ = fmt.Fprintln(p.aside, prefix+Safe(text)) // there is nowhere left to report it
+	line := prefix + Safe(text)
+	if p.FoldAsides && !strings.Contains(text, ": pwhist ") && !strings.Contains(text, "add --") {
+		line = wrap(prefix, "    ", Safe(text))
+	}
+	_, _ = fmt.Fprintln(p.aside, line) // there is nowhere left to report it
 }
 
 const lineWidth = 80

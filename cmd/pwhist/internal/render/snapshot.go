@@ -22,7 +22,11 @@ func (p *Printer) Captured(verb string, c *history.Captured) {
 	p.CapturedLine(verb, c)
 	rows := make([][]string, 0, len(c.Datasets))
 	for _, d := range byLabel(c.Datasets)[:min(len(c.Datasets), 20)] {
-		rows = append(rows, []string{Safe(d.Label), Count(d.Rows, "row"), Safe(retention(&d))})
+		size := Count(d.Rows, "row")
+		if d.State == nil {
+			size = "-"
+		}
+		rows = append(rows, []string{Safe(d.Label), size, Safe(retention(&d))})
 	}
 	if !c.Imported {
 		p.table(2, rows, 1)
@@ -231,11 +235,18 @@ func (p *Printer) showRemarks(notes, failures []string, prefix string) {
 }
 
 func (p *Printer) showDataset(d *history.Dataset) {
-	p.line("\n%s (id:%d): %s, %s", Safe(d.Label), d.ArtifactID, Count(d.Rows, "row"), Safe(retention(d)))
+	state := retention(d)
+	if d.State != nil {
+		state = Count(d.Rows, "row") + ", " + state
+	}
+	p.line("\n%s (id:%d): %s", Safe(d.Label), d.ArtifactID, Safe(state))
 	fields := slices.SortedFunc(slices.Values(d.Fields), func(a, b record.Field) int { return a.Source - b.Source })
 	p.table(2, each(fields, func(f record.Field) []string {
 		if f.Label != f.Name {
 			f.Label += " (as " + f.Name + ")"
+		}
+		if tag, declared, _ := strings.Cut(f.Type, " "); declared == "("+tag+")" {
+			f.Type = tag
 		}
 		return []string{Safe(f.Label), Safe(f.Type), Safe(f.Rules)}
 	}))

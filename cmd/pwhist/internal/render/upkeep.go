@@ -90,9 +90,13 @@ func (p *Printer) Decisions(decisions []history.Decision, dryRun bool) {
 		verbs = [2]string{"Thinned", "Would thin"}
 	}
 	affected := counts[history.Remove] + counts[history.Thin]
+	var rest [2]string
+	if kept := counts[history.Keep]; kept > 0 { // when snapshots are named, the others are not counted
+		rest = [2]string{" and kept " + Number(kept), " and keep " + Number(kept)}
+	}
 	if dryRun {
-		p.line("%s %s and keep %s\n", verbs[1], Count(affected, "snapshot"), Number(counts[history.Keep]))
-	} else if p.line("%s %s and kept %s\n", verbs[0], Count(affected, "snapshot"), Number(counts[history.Keep])); affected > 0 {
+		p.line("%s %s%s\n", verbs[1], Count(affected, "snapshot"), rest[1])
+	} else if p.line("%s %s%s\n", verbs[0], Count(affected, "snapshot"), rest[0]); affected > 0 {
 		p.Hint("pwhist compact returns the space, and erases what was forgotten")
 	}
 	p.table(2, rows)

@@ -40,6 +40,10 @@ func (o Options) Selection() []string {
 	}
 	add("include", o.Include...)
 	add("exclude", o.Exclude...)
+	if len(list) == 0 && o.Table == "" && o.Query == "" {
+		// Or one table, which has an empty selection, would make the others REMOVED.
+		add("tables", "all")
+	}
 	add("where", strings.TrimSpace(o.Where))
 	add("query", strings.TrimSpace(o.Query))
 	slices.Sort(list)
