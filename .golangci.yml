@@ -93,6 +93,14 @@ linters:
               desc: a program links only the kinds of source that it names
             - pkg: github.com/pipewhy/pwhist/history/job
               desc: it is built on this package
+        job-and-parts:
+          list-mode: lax
+          files: ["**/history/job/**", "**/history/parts/**", "!$test"]
+          deny:
+            - pkg: github.com/pipewhy/pwhist/history/job
+              desc: neither of job and parts is built on the other
+            - pkg: github.com/pipewhy/pwhist/history/parts
+              desc: neither of job and parts is built on the other
         bbolt:
           list-mode: lax
           files: ["!**/store/*.go", "!**/migrations/*.go", "!$test"]
