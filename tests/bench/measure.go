@@ -31,8 +31,8 @@ func (b *bench) pw(args ...string) *command {
 	return &command{args: append([]string{b.pwhist}, args...)}
 }
 
-func (c *command) exits(code int) *command {
-	c.exit = code
+func (c *command) findsChange() *command {
+	c.exit = 1
 	return c
 }
 

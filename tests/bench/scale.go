@@ -28,7 +28,7 @@ func (b *bench) size() {
 					first[i] = month[i]
 					continue
 				}
-				drill := b.once(b.pw("drill", "orders", "--store", store, "--format", "json").exits(1), "output", false)
+				drill := b.once(b.pw("drill", "orders", "--store", store, "--format", "json").findsChange(), "output", false)
 				agree(fmt.Sprint("day ", day), recordCounts(drill.output), b.table(o).Counts)
 			}
 			if day < 29 {
@@ -83,23 +83,23 @@ func (b *bench) figures(rows uint64, hard bool) (all []figure) {
 		add(name+", first day", 13, runs, b.capture("0.db", before.path, retentions[i]...).after(b.remove("0.db")))
 		all[len(all)-1].name += fmt.Sprintf(" (%s bytes a row)", against("%.1f", b.allocated("0.db")/float64(rows), rowGoals[hard][i]))
 		add(name+", next day", 13, runs, b.capture("1.db", after.path, retentions[i]...).after(b.copy("0.db", "1.db")))
-		drill := on("drill", "orders", "--resolution", [2]string{"record", "value"}[i]).exits(1)
+		drill := on("drill", "orders", "--resolution", [2]string{"record", "value"}[i]).findsChange()
 		agree("drill", recordCounts(add("`drill`, "+retentionName(i), 13, runs, drill).output), after.Counts)
 		if i == 0 {
 			continue
 		}
 		key := firstChangedKey(all[len(all)-1].output)
-		add("`diff`", 2, 3*b.runs, on("diff").exits(1))
+		add("`diff`", 2, 3*b.runs, on("diff").findsChange())
 		add("`log`", 2, 3*b.runs, on("log"))
-		add("`drill --record`", 2, 3*b.runs, on("drill", "orders", "--record", key).exits(1))
+		add("`drill --record`", 2, 3*b.runs, on("drill", "orders", "--record", key).findsChange())
 		add("`verify`", 0, 0, on("verify"))
 		add("`compact`", 0, 0, on("compact"))
 	}
 	// With one column under another's name, every row differs and the schema does not.
 	b.output(b.capture("1.db", after.path, "--key", "id", "--rename", "sku=email", "--rename", "email=sku"))
-	changed := add("`drill`, every row changed", 13, 0, on("drill", "orders").exits(1))
+	changed := add("`drill`, every row changed", 13, 0, on("drill", "orders").findsChange())
 	agree("every row", recordCounts(changed.output), workload.Counts{Changed: rows + after.Added - after.Removed})
-	add("`compare`", 0, 0, b.pw("compare", before.path, after.path, "--key", "id", "--format", "json").exits(1))
+	add("`compare`", 0, 0, b.pw("compare", before.path, after.path, "--key", "id", "--format", "json").findsChange())
 	b.remove("0.db", "1.db", "output0")()
 	b.discard(days[0])
 	b.discard(days[1])

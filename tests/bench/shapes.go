@@ -76,7 +76,7 @@ func (b *bench) manySnapshots() {
 	source := b.hourly(10_000, n, 10)
 	b.follow(name, n)
 	b.shape(name, "`log`", b.pw("log"))
-	b.shape(name, "`drill`, first to last", b.pw("drill", "orders", fmt.Sprint("latest~", n-1)).exits(1))
+	b.shape(name, "`drill`, first to last", b.pw("drill", "orders", fmt.Sprint("latest~", n-1)).findsChange())
 	b.shape(name, "`capture`", b.pw("capture", source, "--key", "id", "--keep-values"))
 	b.shape(name, "`verify`", b.pw("verify"))
 	b.output(b.pw("forget", "--keep-daily", "1000", "--store", "x.db"))
@@ -88,7 +88,7 @@ func (b *bench) longHistory() {
 	name := fmt.Sprintf("1,000 snapshots of %s rows", number(b.rows))
 	source := b.hourly(b.rows, n, int(b.rows/1000))
 	b.follow(name, n)
-	b.shape(name, "`drill`, last two", b.pw("drill", "orders").exits(1))
+	b.shape(name, "`drill`, last two", b.pw("drill", "orders").findsChange())
 	b.shape(name, "`capture`", b.pw("capture", source, "--key", "id", "--keep-values"))
 }
 
@@ -108,7 +108,7 @@ func (b *bench) manyDatasets() {
 	b.shape(name, "`capture`, unchanged", capture())
 	write(20, 1)
 	b.once(b.pw("capture", "many", "--key", "id", "--keep-values", "--store", "x.db"), "output", false)
-	t := b.shape(name, "`diff`, 100 changed", b.pw("diff").exits(1))
+	t := b.shape(name, "`diff`, 100 changed", b.pw("diff").findsChange())
 	agree(name, count(t.output, `"status":"CHANGED","status_code":1,"reason":"VALUE_CHANGED","reason_code":1,"level":1`), 100)
 }
 
@@ -121,7 +121,7 @@ func (b *bench) manyColumns() {
 	b.shape(name, "`capture`, first day", capture(0).after(b.remove("x.db")))
 	b.copy("x.db", "x0.db")()
 	b.shape(name, "`capture`, next day", capture(1).after(b.copy("x0.db", "x.db")))
-	t := b.shape(name, "`drill`, values", b.pw("drill", "orders", "--resolution", "value").exits(1))
+	t := b.shape(name, "`drill`, values", b.pw("drill", "orders", "--resolution", "value").findsChange())
 	agree(name, recordCounts(t.output), days[1].Counts)
 }
 

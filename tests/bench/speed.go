@@ -59,7 +59,7 @@ func (b *bench) speed() {
 				kind.peer, duckdb(fmt.Sprintf(kind.sql, readCSV(days[day].path), day)), kind.goals[day])
 		}
 	}
-	us, them := b.versus("`drill`, as JSON", b.pw("drill", "orders", "--store", "1.db", "--format", "json").exits(1),
+	us, them := b.versus("`drill`, as JSON", b.pw("drill", "orders", "--store", "1.db", "--format", "json").findsChange(),
 		"DuckDB, join of those", duckdb(`select coalesce(a.id, b.id), case when a.id is null then 'A' when b.id is null then 'R' else 'C' end
 			from 'h0.parquet' a full join 'h1.parquet' b on a.id = b.id where a.h is distinct from b.h`), 0.25)
 	want := days[1].Counts
@@ -70,7 +70,7 @@ func (b *bench) speed() {
 	}
 	for _, hard := range []bool{false, true} {
 		before, after := b.table(orders(b.rows, 0, hard)), b.table(orders(b.rows, 1, hard))
-		us, them := b.versus("`compare`, "+caseName(hard), b.pw("compare", before.path, after.path, "--key", "id", "--format", "json").exits(1),
+		us, them := b.versus("`compare`, "+caseName(hard), b.pw("compare", before.path, after.path, "--key", "id", "--format", "json").findsChange(),
 			"`qsv diff`", peer("qsv", "diff", before.path, after.path), 0.75)
 		if agree("compare", recordCounts(us.output), after.Counts); them.wall > 0 {
 			agree("qsv's lines", [2]uint64{count(them.output, "\n+,"), count(them.output, "\n-,")},

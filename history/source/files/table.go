@@ -159,10 +159,12 @@ func (r *tableReader) Next(ctx context.Context) (source.Chunk, error) {
 func (r *tableReader) advance() *report {
 	i := r.next
 	r.next++
-	opts, owns := r.opts, false
-	if opts.Share, owns = shareOf(r.opts.Share, i, len(r.found.files)); !owns {
+	share, owns := shareOf(r.opts.Share, i, len(r.found.files))
+	if !owns {
 		return nil
 	}
+	opts := r.opts
+	opts.Share = share
 	p, err := r.openPart(r.ctx, i, opts)
 	if err != nil {
 		return &report{origin: r.partName(i), err: err}

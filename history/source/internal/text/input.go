@@ -202,7 +202,7 @@ func readFull(r io.Reader, buf []byte) (n int, err error) {
 		got, err = r.Read(buf[n:])
 		n += got
 	}
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
+	if err == io.EOF { // a wrapped one is a failure
 		err = nil
 	}
 	return n, err
