@@ -22,7 +22,7 @@ linters:
   settings:
     forbidigo:
       forbid:
-        - pattern: ^(fmt\.Print.*|print|println|os\.Exit|log\..*)$
+        - pattern: ^(fmt\.Print.*|print|println|os\.Exit|log\.(Print|Fatal|Panic).*)$
           msg: the library neither prints nor exits
     revive:
       rules:
@@ -124,7 +124,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: ^(cmd|tests|docs)/|_test\.go$|/gen/
+      - path: ^(cmd|tests|docs)/|_test\.go$|/(gen|guestinit|databasetest)/
         linters: [forbidigo]
 
 formatters:

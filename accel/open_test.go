@@ -99,6 +99,7 @@ func (h faultyHasher) Sum(b *Batch) (Digest, error) {
 	return out[0], err
 }
 
+//nolint:unparam // The faults share one signature.
 func TestAWrongBackendIsRefused(t *testing.T) {
 	for cause, after := range map[string]func(*Batch, []Digest) error{
 		"wrong digest": func(_ *Batch, out []Digest) error { out[len(out)-1][3] ^= 1; return nil },

@@ -130,7 +130,7 @@ func TestNewSchemaRefuses(t *testing.T) {
 		cause   string
 	}{
 		{"order_id,name", Rules{Key: list("oder_id")}, true, `no column "oder_id" (did you mean "order_id"?); the columns are "order_id", "name"`},
-		{"id,name", Rules{Columns: list("nmae")}, true, `did you mean "name"`},
+		{"id,name", Rules{Columns: list("nmae")}, true, `did you mean "name"`}, //nolint:misspell // The mistake is the test.
 		{"id,name", Rules{Key: list("price")}, true, `no column "price"; the columns`},
 		{strings.Repeat("c,", 39) + "c", Rules{Columns: list("id")}, true, "and 10 more"},
 		{"Id,ID", Rules{Key: list("id")}, true, `any of the columns "Id", "ID"`},

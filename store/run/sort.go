@@ -75,12 +75,15 @@ func (s *radixSort) sort(refs []sortRef, depth, round int) {
 	if longest == shortest && longest <= depth+8 {
 		return
 	}
-	for start, end := 0, 0; start < len(refs); start = end {
-		for end = start + 1; end < len(refs) && refs[end].digits == refs[start].digits; end++ {
+	for start := 0; start < len(refs); {
+		end := start + 1
+		for end < len(refs) && refs[end].digits == refs[start].digits {
+			end++
 		}
 		if end-start > 1 {
 			s.sort(refs[start:end], depth+8, round+1)
 		}
+		start = end
 	}
 }
 
