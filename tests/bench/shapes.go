@@ -5,10 +5,13 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/source/csv"
@@ -23,11 +26,22 @@ func firstChangedKey(path string) string { return keyMember.FindStringSubmatch(r
 // shapes tries histories that are large in other ways than their rows.
 func (b *bench) shapes() {
 	heading("Other shapes", "Shape", "Command", "Time", "Memory", "Store")
+	// The two long histories take minutes to build, which is not what is measured.
+	var building errgroup.Group
+	small, large := read(b.table(orders(10_000, 0, false)).path), read(b.table(orders(b.rows, 0, false)).path)
+	building.Go(func() error { return b.hourly("many", []byte(small), manySnapshots, 10) })
+	building.Go(func() error { return b.hourly("long", []byte(large), longHistory, int(b.rows/1000)) })
+	check(building.Wait())
 	for _, shape := range []func(){b.manySnapshots, b.longHistory, b.manyDatasets, b.manyColumns, b.turnover} {
 		b.remove("x.db")()
 		shape()
 	}
 }
+
+const (
+	manySnapshots = 5000
+	longHistory   = 1000
+)
 
 func (b *bench) shape(name, what string, c *command) timing {
 	c.args = append(c.args, "--store", "x.db", "--format", "json")
@@ -36,33 +50,31 @@ func (b *bench) shape(name, what string, c *command) timing {
 	return t
 }
 
-// hourly captures n snapshots of a table, an hour apart. Each changes a few rows,
-// and every tenth changes record 1.
-func (b *bench) hourly(rows uint64, n, changes int) string {
-	text := []byte(read(b.table(orders(rows, 0, false)).path))
-	store, err := history.Open(b.path("x.db"), history.Options{})
-	check(err)
-	defer func() { check(store.Close()) }()
+// hourly captures n snapshots of a table, an hour apart, into name.db, and leaves
+// the last as name.csv. Each changes a few rows, and every tenth changes record 1.
+func (b *bench) hourly(name string, text []byte, n, changes int) error {
+	store, err := history.Open(b.path(name+".db"), history.Options{})
+	if err != nil {
+		return err
+	}
 	touch := func(at int) {
 		digit := &text[at+bytes.Index(text[at:], []byte("SKU-"))+6]
 		*digit = '0' + (*digit-'0'+1)%10
 	}
-	for i := range n {
+	for i := 0; i < n && err == nil; i++ {
 		for c := range changes {
 			touch(400 + (i*changes+c)*104729%(len(text)-800))
 		}
 		if i%10 == 9 {
 			touch(0)
 		}
-		_, err := store.Capture(context.Background(), history.Request{
+		_, err = store.Capture(context.Background(), history.Request{
 			Sources: []history.Source{{Name: "orders", Source: files.FromReader("orders", bytes.NewReader(text), csv.Format{})}},
 			Rules:   history.Rules{Key: []string{"id"}, KeepValues: true},
 			Time:    time.Date(2026, 1, 1, i, 0, 0, 0, time.UTC),
 		})
-		check(err)
 	}
-	check(os.WriteFile(b.path("last.csv"), text, 0o600))
-	return "orders=last.csv"
+	return errors.Join(err, store.Close(), os.WriteFile(b.path(name+".csv"), text, 0o600))
 }
 
 func (b *bench) follow(name string, snapshots int) {
@@ -72,24 +84,23 @@ func (b *bench) follow(name string, snapshots int) {
 }
 
 func (b *bench) manySnapshots() {
-	const name, n = "5,000 snapshots of 10,000 rows", 5000
-	source := b.hourly(10_000, n, 10)
+	const name, n = "5,000 snapshots of 10,000 rows", manySnapshots
+	b.copy("many.db", "x.db")()
 	b.follow(name, n)
 	b.shape(name, "`log`", b.pw("log"))
 	b.shape(name, "`drill`, first to last", b.pw("drill", "orders", fmt.Sprint("latest~", n-1)).findsChange())
-	b.shape(name, "`capture`", b.pw("capture", source, "--key", "id", "--keep-values"))
+	b.shape(name, "`capture`", b.pw("capture", "orders=many.csv", "--key", "id", "--keep-values"))
 	b.shape(name, "`verify`", b.pw("verify"))
 	b.output(b.pw("forget", "--keep-daily", "1000", "--store", "x.db"))
 	b.shape(name, "`compact`, keeping one a day", b.pw("compact"))
 }
 
 func (b *bench) longHistory() {
-	const n = 1000
 	name := fmt.Sprintf("1,000 snapshots of %s rows", number(b.rows))
-	source := b.hourly(b.rows, n, int(b.rows/1000))
-	b.follow(name, n)
+	b.copy("long.db", "x.db")()
+	b.follow(name, longHistory)
 	b.shape(name, "`drill`, last two", b.pw("drill", "orders").findsChange())
-	b.shape(name, "`capture`", b.pw("capture", source, "--key", "id", "--keep-values"))
+	b.shape(name, "`capture`", b.pw("capture", "orders=long.csv", "--key", "id", "--keep-values"))
 }
 
 func (b *bench) manyDatasets() {
