@@ -83,55 +83,6 @@ func (f *folder) finish() *Block {
 	return &f.out
 }
 
-// gather streams the entries of blocks in the given order.
-func gather(blocks []*Block, sorted func() []sortRef, l Layout) Stream {
-	f := &folder{layout: l}
-	var (
-		warm  int // entries ahead that have been touched
-		sink  byte
-		order []sortRef
-	)
-	return func() (*Block, error) {
-		if sorted != nil {
-			order, sorted = sorted(), nil
-		}
-		f.out.Reset()
-		for ; len(order) > 0; order, warm = order[1:], warm-1 {
-			if warm == 0 {
-				warm = min(len(order), 64)
-				sink += touch(blocks, order[:warm])
-			}
-			added, err := f.add(Row{blocks[order[0].block], int(order[0].index)})
-			if err != nil {
-				return nil, err
-			}
-			if !added {
-				break
-			}
-		}
-		return f.finish(), nil
-	}
-}
-
-// touch reads a little of each entry, so that their cache misses overlap rather
-// than follow each other.
-func touch(blocks []*Block, refs []sortRef) (sum byte) {
-	for _, r := range refs {
-		b, i := blocks[r.block], int(r.index)
-		sum += byte(b.sums[i][0] + b.cells.bounds.at(i) + b.keys.bounds.at(i))
-	}
-	for _, r := range refs {
-		b, i := blocks[r.block], int(r.index)
-		if key := b.keys.at(i); len(key) > 0 {
-			sum += key[0] + key[len(key)-1]
-		}
-		if cells := b.cells.at(i); len(cells) > 0 {
-			sum += cells[0] + cells[len(cells)/2] + cells[len(cells)-1]
-		}
-	}
-	return sum
-}
-
 // merge streams the entries of several streams in key order.
 func merge(all []Stream, l Layout) Stream {
 	f := &folder{layout: l}

@@ -2,10 +2,10 @@ package run
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // A sortRef stands for an entry while sorting. It carries eight bytes of the
@@ -46,6 +46,8 @@ const (
 	radixMinimum = 48
 	radixRounds  = 16
 	radixBits    = 11
+	// From parallelMinimum entries, the pieces of a split are worth a goroutine each.
+	parallelMinimum = 1 << 16
 )
 
 // sort orders refs, whose keys agree in their first depth bytes.
@@ -71,7 +73,7 @@ func (s *radixSort) sort(refs []sortRef, depth, round int) {
 		longest, shortest = max(longest, len(key)), min(shortest, len(key))
 		refs[i].digits = digitsAt(key, depth)
 	}
-	s.byDigits(refs)
+	byDigits(refs, s.spare[:len(refs)])
 	if longest == shortest && longest <= depth+8 {
 		return
 	}
@@ -98,9 +100,9 @@ func digitsAt(key []byte, at int) uint64 {
 
 // byDigits is a stable sort that splits on the highest bits in which entries
 // differ, so that after one pass over memory the pieces fit in a cache.
-func (s *radixSort) byDigits(refs []sortRef) {
+func byDigits(refs, spare []sortRef) {
 	if len(refs) < radixMinimum {
-		slices.SortStableFunc(refs, func(a, b sortRef) int { return cmp.Compare(a.digits, b.digits) })
+		insertByDigits(refs)
 		return
 	}
 	var differ uint64
@@ -122,15 +124,42 @@ func (s *radixSort) byDigits(refs []sortRef) {
 	}
 	for _, r := range refs {
 		slot := &next[r.digits>>shift&mask]
-		s.spare[*slot] = r
+		spare[*slot] = r
 		*slot++
 	}
-	copy(refs, s.spare)
+	if copy(refs, spare); shift == 0 {
+		return
+	}
+	if len(refs) >= parallelMinimum {
+		piecesInParallel(refs, spare, slices.Clone(next))
+		return
+	}
 	start := uint32(0)
 	for _, end := range next {
-		if end-start > 1 && shift > 0 {
-			s.byDigits(refs[start:end])
+		if end-start > 1 {
+			byDigits(refs[start:end], spare[start:end])
 		}
 		start = end
+	}
+}
+
+func piecesInParallel(refs, spare []sortRef, ends []uint32) {
+	var wg sync.WaitGroup
+	from := uint32(0)
+	for _, end := range ends {
+		if start := from; end > start {
+			wg.Go(func() { byDigits(refs[start:end], spare[start:end]) })
+		}
+		from = end
+	}
+	wg.Wait()
+}
+
+func insertByDigits(refs []sortRef) {
+	for i, r := range refs {
+		for ; i > 0 && refs[i-1].digits > r.digits; i-- {
+			refs[i] = refs[i-1]
+		}
+		refs[i] = r
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"sync"
 )
 
 // ErrReleased says that a sorter was read after its entries were given up.
@@ -32,7 +31,7 @@ type Sorter struct {
 	started  bool
 	last     []byte
 	// order is the sorted order of blocks, kept for the next pass.
-	order func() []sortRef
+	order *ordering
 	// Once it is sealed, streams refer to blocks, so spilling would free nothing.
 	sealed, released bool
 }
@@ -169,7 +168,10 @@ func (s *Sorter) Stream() (Stream, error) {
 			return nil, err
 		}
 	}
-	all := append(streams(s.runs), s.inMemory())
+	all := streams(s.runs)
+	if len(s.blocks) > 0 {
+		all = append(all, s.inMemory())
+	}
 	if s.tail != nil {
 		all = append(all, s.tail.Stream())
 	}
@@ -209,13 +211,12 @@ func (s *Sorter) inMemory() Stream {
 	blocks := s.blocks
 	if s.shuffled {
 		if s.order == nil {
-			s.order = sync.OnceValue(func() []sortRef { return sortBlocks(blocks) })
+			s.order = newOrdering(blocks, s.size)
 		}
-		sorted := gather(blocks, s.order, s.layout)
 		if s.size > blockBytes {
-			sorted = s.scratch.ahead(sorted)
+			return s.order.gatherAhead(s.scratch, s.layout)
 		}
-		return sorted
+		return s.order.gather(0, 1, s.layout)
 	}
 	return func() (b *Block, _ error) {
 		if len(blocks) > 0 {

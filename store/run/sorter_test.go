@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -233,4 +234,28 @@ func TestReleasedSorterIsNotEmpty(t *testing.T) {
 	if _, err := s.Stream(); !errors.Is(err, ErrReleased) || s.scratch.used != 0 {
 		t.Fatalf("got %v, with %d bytes in use", err, s.scratch.used)
 	}
+}
+
+// The sizes are those at which sorting and gathering use several cores.
+func TestSorterOnSeveralCores(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	entries := make([]Entry, 2*parallelMinimum)
+	for i := range entries {
+		key, cells := random.Uint64N(parallelMinimum), binary.AppendUvarint(nil, uint64(i))
+		switch {
+		case i%10 == 0: // one key is longer than a stretch
+			key = parallelMinimum / 2
+		case key < 1000: // and one stretch is larger than a block
+			cells = bytes.Repeat(cells, 500)
+		}
+		entries[i] = Entry{Key: binary.BigEndian.AppendUint64(nil, key), Count: 1, Sum: [4]uint64{uint64(i)}, Cells: cells}
+	}
+	scratch := NewScratch(t.Context(), "", 1<<30)
+	t.Cleanup(func() { check(t, scratch.Close()) })
+	s := scratch.NewSorter(Layout{Cells: Payload})
+	appendAll(t, s, entries)
+	stream, err := s.Stream()
+	check(t, err)
+	wantWalk(t, Walk(stream), folded(s.layout, entries))
 }
