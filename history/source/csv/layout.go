@@ -58,15 +58,14 @@ func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err er
 	var s scanner
 	s.reset(l.dialect, bytes.Clone(data[:n]), line)
 	s.quoted = quotedTag
-	cells := make([]record.Cell, min(n, record.MaxColumns)+1)
+	cells := make([]record.Cell, min(bytes.Count(data[:n], []byte{l.delimiter})+1, record.MaxColumns)+1)
 	for afterBlank := false; s.more() && len(l.rows) < sampleRows; {
 		row := sampleRow{line: s.line, afterBlank: afterBlank}
 		row.cells = s.row(cells)
 		row.end, row.stray = min(s.pos, n), s.stray
-		row.text = make([]string, min(row.cells, len(cells)))
+		row.text = texts(s.data, cells[:min(row.cells, len(cells))])
 		for i := range row.text {
 			c := cells[i]
-			row.text[i] = string(s.data[c.Start:c.End])
 			if !blank(row.text[i]) {
 				row.filled, row.reach = row.filled+1, i+1
 			}
@@ -90,6 +89,20 @@ func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err er
 		return false, errUnclosed
 	}
 	return spaces, nil
+}
+
+// texts copies a row's cells into one string, since a folder of small files is
+// nearly all sample.
+func texts(data []byte, cells []record.Cell) []string {
+	start, end := uint32(len(data)), uint32(0)
+	for _, c := range cells {
+		start, end = min(start, c.Start), max(end, c.End)
+	}
+	row, out := string(data[min(start, end):end]), make([]string, len(cells))
+	for i, c := range cells {
+		out[i] = row[c.Start-start : c.End-start]
+	}
+	return out
 }
 
 // findHeader looks below the first row for a header that fits the table better.
@@ -192,7 +205,14 @@ func numeric(cell string) bool {
 	return cell != "" && cell[0] >= '0' && cell[0] <= '9' && strings.Trim(cell, "0123456789.,:/+-% eETZ") == ""
 }
 
-func blank(cell string) bool { return strings.Trim(cell, " \t") == "" }
+func blank(cell string) bool {
+	for i := range len(cell) {
+		if cell[i] != ' ' && cell[i] != '\t' {
+			return false
+		}
+	}
+	return true
+}
 
 // width returns the number of columns, without those at the end that have
 // neither a name nor, in the sample, any data.
