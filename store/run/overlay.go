@@ -6,70 +6,6 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint"
 )
 
-// A heap keeps cursors ordered by key, and those on equal keys by rank.
-type heap []ranked
-
-type ranked struct {
-	*Cursor
-	key  []byte
-	rank int
-}
-
-func (a *ranked) before(b *ranked) bool {
-	c := bytes.Compare(a.key, b.key)
-	return c < 0 || c == 0 && a.rank < b.rank
-}
-
-// fill moves each cursor to its first entry at or after key.
-func (h *heap) fill(cursors []*Cursor, key []byte) error {
-	for rank, c := range cursors {
-		if c.Seek(key) {
-			*h = append(*h, ranked{c, c.Key(), rank})
-		} else if c.Err() != nil {
-			return c.Err()
-		}
-	}
-	for i := len(*h)/2 - 1; i >= 0; i-- {
-		h.down(i)
-	}
-	return nil
-}
-
-func (h heap) down(i int) {
-	for {
-		child := 2*i + 1
-		if child >= len(h) {
-			return
-		}
-		if child+1 < len(h) && h[child+1].before(&h[child]) {
-			child++
-		}
-		if h[i].before(&h[child]) {
-			return
-		}
-		h[i], h[child] = h[child], h[i]
-		i = child
-	}
-}
-
-// moved restores the order after the top cursor has moved, or ended.
-func (h *heap) moved(more bool) error {
-	top := &(*h)[0]
-	if more {
-		top.key = top.Key()
-	} else {
-		if err := top.Err(); err != nil {
-			return err
-		}
-		*top = (*h)[len(*h)-1]
-		*h = (*h)[:len(*h)-1]
-	}
-	if len(*h) > 1 {
-		h.down(0)
-	}
-	return nil
-}
-
 // An Overlay walks several runs as one, in which a later run's entry hides an
 // earlier one's with the same key. Its Row is the current entry, which may be
 // the mark of a key that is gone.
@@ -199,22 +135,12 @@ func skipEqual(left, right heap) int {
 	}
 	if n > 0 {
 		l.i, r.i = l.i+n, r.i+n
-		left[0].key, right[0].key = l.Key(), r.Key()
+		left[0].note()
+		right[0].note()
 	}
 	return n
 }
 
 func equalSums(a, b *fingerprint.Sum) bool {
 	return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) == 0
-}
-
-// nextKey returns the lowest key of the cursors beneath the top, or nil if there are none.
-func (h heap) nextKey() []byte {
-	switch {
-	case len(h) == 1:
-		return nil
-	case len(h) > 2 && h[2].before(&h[1]):
-		return h[2].key
-	}
-	return h[1].key
 }

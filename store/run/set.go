@@ -55,10 +55,18 @@ func (s *Set) AddRange(first, n uint64) { s.setRange(first, first+n, true) }
 
 func (s *Set) setRange(start, end uint64, member bool) {
 	for start < end {
+		words := s.page(start).words[start%pageBits/64:]
+		if whole := min((end-start)/64, uint64(len(words))); member && start%64 == 0 && whole > 0 {
+			for i := range words[:whole] {
+				words[i] = ^uint64(0)
+			}
+			start += 64 * whole
+			continue
+		}
 		n := min(end-start, 64-start%64)
-		word, mask := &s.page(start).words[start%pageBits/64], ^uint64(0)>>(64-n)<<(start%64)
-		if *word &^= mask; member {
-			*word |= mask
+		mask := ^uint64(0) >> (64 - n) << (start % 64)
+		if words[0] &^= mask; member {
+			words[0] |= mask
 		}
 		start += n
 	}
