@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 func unlock(f *os.File) error { return syscall.Flock(int(f.Fd()), syscall.LOCK_UN) }
@@ -33,6 +36,21 @@ func syncDir(dir string) error {
 func keepOwner(f *os.File, old fs.FileInfo) {
 	if stat, ok := old.Sys().(*syscall.Stat_t); ok {
 		_ = f.Chown(int(stat.Uid), int(stat.Gid)) // only root may, and only root needs to
+	}
+}
+
+// willRead asks for all the pages of a mapped value at once. bbolt turns reading
+// ahead off, so a store that is not in the cache would be read a page at a time.
+func willRead(value []byte) {
+	const least, most = 16 << 10, 128 << 10 // Linux may ignore the rest of a longer request
+	if len(value) < least {
+		return
+	}
+	page := uintptr(os.Getpagesize())
+	for at := int(-uintptr(unsafe.Pointer(&value[0])) % page); at < len(value); at += most {
+		if unix.Madvise(value[at:min(at+most, len(value))], unix.MADV_WILLNEED) != nil {
+			return // it is only advice
+		}
 	}
 }
 

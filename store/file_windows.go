@@ -18,5 +18,8 @@ func syncDir(string) error { return nil }
 // A new file inherits its directory's access rules.
 func keepOwner(*os.File, fs.FileInfo) {}
 
+// bbolt leaves reading ahead on.
+func willRead([]byte) {}
+
 // renameNeedsClose says that a file cannot be replaced while it is open.
 const renameNeedsClose = true

@@ -54,6 +54,7 @@ func (p place) seal(dst, key, value []byte) []byte {
 }
 
 func (p place) unseal(key, sealed []byte) ([]byte, error) {
+	willRead(sealed)
 	n := len(sealed) - 4
 	if n < 0 || binary.LittleEndian.Uint32(sealed[n:]) != p.checksum(key, sealed[:n]) {
 		return nil, corrupt("a value in %s fails its checksum", p)
