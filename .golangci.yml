@@ -47,6 +47,7 @@ linters:
         record:
           list-mode: lax
           files: ["**/fingerprint/record/**", "!$test"]
+          allow: [github.com/pipewhy/pwhist/internal/typo]
           deny: *ours
         fingerprint:
           list-mode: lax

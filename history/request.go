@@ -59,7 +59,7 @@ type Source struct {
 func (q *Request) rulesFor(label string) Rules {
 	rules := q.Rules
 	for i := range q.Datasets {
-		if q.Datasets[i].matches(label) {
+		if q.Datasets[i].Matches(label) {
 			rules = rules.with(q.Datasets[i].Rules)
 		}
 	}

@@ -37,7 +37,8 @@ type DatasetRules struct {
 	Rules
 }
 
-func (d *DatasetRules) matches(label string) bool {
+// Matches reports whether the rules are for the dataset with the given name.
+func (d *DatasetRules) Matches(label string) bool {
 	ok, _ := doublestar.Match(d.Match, label) // a malformed glob can still be a name
 	return ok || d.Match == label || strings.HasPrefix(label, d.Match+"/")
 }

@@ -71,7 +71,7 @@ func (u *usage) check(listed bool) error {
 // which is worth a snapshot, unless the rules were to mask something.
 func (r *reader) checkMatches() error {
 	for _, d := range r.request.Datasets {
-		matches := func(t *table) bool { return d.matches(t.Label) }
+		matches := func(t *table) bool { return d.Matches(t.Label) }
 		if !r.found.Listed || slices.ContainsFunc(r.found.Tables, matches) || slices.Contains(r.found.Containers, d.Match) {
 			continue
 		}

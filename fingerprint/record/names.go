@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pipewhy/pwhist/internal/typo"
 )
 
 // A ColumnError says that a name in [Rules] matches no column, or several. It is
@@ -153,35 +155,11 @@ func nearest(name string, candidates []string) string {
 		if want == "" || have == "" || max(len(want), len(have)) > longest {
 			continue
 		}
-		d := editDistance(want, have)
+		d := typo.Distance(want, have)
 		alike := d <= (len(want)+1)/3 || strings.Contains(have, want) || strings.Contains(want, have)
 		if alike && d < least {
 			best, least = candidate, d
 		}
 	}
 	return best
-}
-
-// editDistance counts the insertions, deletions, replacements and swaps of
-// neighbours that turn a into b.
-func editDistance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		older, old, row = old, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			switch {
-			case a[i] == b[j]:
-				row[j+1] = old[j]
-			case i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j]:
-				row[j+1] = 1 + min(older[j-1], old[j+1], row[j])
-			default:
-				row[j+1] = 1 + min(old[j], old[j+1], row[j])
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/pipewhy/pwhist/history"
 )
 
@@ -18,16 +16,11 @@ type selection struct {
 
 func (s selection) of(label string) []string {
 	for _, d := range slices.Backward(s.some) {
-		if len(d.Columns) > 0 && matches(d.Match, label) {
+		if len(d.Columns) > 0 && d.Matches(label) {
 			return d.Columns
 		}
 	}
 	return s.all
-}
-
-// matches follows [history.DatasetRules].
-func matches(pattern, label string) bool {
-	return pattern == label || strings.HasPrefix(label, pattern+"/") || doublestar.MatchUnvalidated(pattern, label)
 }
 
 // selectRest adds each source's rest column to the columns that are selected from it.
@@ -62,7 +55,7 @@ func selectRest(q *history.Request, targets []*target) {
 			}
 		}
 		rules = append(rules, d)
-		follow(d.Columns, func(name string) bool { return matches(d.Match, name) })
+		follow(d.Columns, d.Matches)
 	}
 	q.Datasets = rules
 }

@@ -1,0 +1,26 @@
+// Package typo measures how alike two names are, so that an error can suggest one.
+package typo
+
+// Distance counts the insertions, deletions, replacements and swaps of
+// neighbours that turn a into b.
+func Distance(a, b string) int {
+	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		older, old, row = old, row, older
+		row[0] = i + 1
+		for j := range len(b) {
+			switch {
+			case a[i] == b[j]:
+				row[j+1] = old[j]
+			case i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j]:
+				row[j+1] = 1 + min(older[j-1], old[j+1], row[j])
+			default:
+				row[j+1] = 1 + min(old[j], old[j+1], row[j])
+			}
+		}
+	}
+	return row[len(b)]
+}
