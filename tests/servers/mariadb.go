@@ -31,7 +31,7 @@ func StartMariaDB() (*MariaDB, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newProcess("mariadb")
+	p, err := newProcess("mariadb", notRoot)
 	if err != nil {
 		return nil, err
 	}

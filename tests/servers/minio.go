@@ -39,7 +39,7 @@ func StartMinIO() (*S3, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newProcess("minio")
+	p, err := newProcess("minio", caller)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func StartPostgres() (*Postgres, error) {
 	if err != nil {
 		return nil, fmt.Errorf("PostgreSQL: %w", err)
 	}
-	p, err := newProcess("postgres")
+	p, err := newProcess("postgres", notRoot)
 	if err != nil {
 		return nil, err
 	}

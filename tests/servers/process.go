@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -81,10 +82,25 @@ func freePort() (int, error) {
 	return l.Addr().(*net.TCPAddr).Port, l.Close()
 }
 
+// nobody is the ID of the user and group that stand in for root.
+const nobody = 65534
+
+// An account says whom a server runs as.
+type account int
+
+const (
+	// caller can reach programs in its own home folder.
+	caller account = iota
+	// notRoot is for servers that refuse root: the caller, or nobody in place of root.
+	notRoot
+)
+
 // A process is a server's folder, and the server once it is started.
 type process struct {
 	dir  string
 	port int
+	// demoted is set if the server runs as nobody.
+	demoted bool
 	// quit is the signal that makes the server end at once, with its children.
 	quit os.Signal
 
@@ -93,7 +109,7 @@ type process struct {
 }
 
 // newProcess makes a temporary folder and picks a port. The caller calls Stop.
-func newProcess(name string) (*process, error) {
+func newProcess(name string, as account) (*process, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -102,10 +118,13 @@ func newProcess(name string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := handOver(dir); err != nil {
-		return nil, errors.Join(err, os.Remove(dir))
+	p := &process{dir: dir, port: port, quit: os.Kill, demoted: as == notRoot && canDemote()}
+	if p.demoted {
+		if err := os.Chown(dir, nobody, nobody); err != nil {
+			return nil, errors.Join(err, os.Remove(dir))
+		}
 	}
-	return &process{dir: dir, port: port, quit: os.Kill}, nil
+	return p, nil
 }
 
 // addr returns the host and port for the server to listen on.
@@ -117,13 +136,17 @@ func (p *process) command(path string, args ...string) *exec.Cmd {
 	cmd := exec.Command(path, args...)
 	cmd.Dir = p.dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.dir, "TMPDIR=" + p.dir}
-	cmd.SysProcAttr = attributes()
+	cmd.SysProcAttr = attributes(p.demoted)
 	return cmd
 }
 
 // run runs a program to its end.
 func (p *process) run(path string, args ...string) error {
-	if out, err := p.command(path, args...).CombinedOutput(); err != nil {
+	out, err := p.command(path, args...).CombinedOutput()
+	if p.demoted && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%s refuses root, and is %w where other users can run it in %s", path, ErrNotInstalled, p.dir)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", path, err, out)
 	}
 	return nil

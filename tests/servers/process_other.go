@@ -4,6 +4,6 @@ package servers
 
 import "syscall"
 
-func handOver(string) error { return nil }
+func canDemote() bool { return false }
 
-func attributes() *syscall.SysProcAttr { return nil }
+func attributes(bool) *syscall.SysProcAttr { return nil }

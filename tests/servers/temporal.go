@@ -20,7 +20,7 @@ func StartTemporal() (*Temporal, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newProcess("temporal")
+	p, err := newProcess("temporal", caller)
 	if err != nil {
 		return nil, err
 	}
