@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log"
 
-	library "github.com/parquet-go/parquet-go"
+	parquetgo "github.com/parquet-go/parquet-go"
 
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/files"
@@ -20,7 +20,7 @@ func ExampleFormat() {
 		Tags  []string `parquet:"tags,list"`
 	}
 	var file bytes.Buffer
-	if err := library.Write(&file, []order{{Price: 1250, Tags: []string{"gift"}}}); err != nil {
+	if err := parquetgo.Write(&file, []order{{Price: 1250, Tags: []string{"gift"}}}); err != nil {
 		log.Fatal(err)
 	}
 

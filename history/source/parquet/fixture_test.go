@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	library "github.com/parquet-go/parquet-go"
+	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -37,20 +37,20 @@ func says(t testing.TB, err error, want string) {
 	}
 }
 
-func write[T any](t testing.TB, rows []T, options ...library.WriterOption) []byte {
+func write[T any](t testing.TB, rows []T, options ...parquetgo.WriterOption) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, library.Write(&file, rows, options...))
+	must(t, parquetgo.Write(&file, rows, options...))
 	return file.Bytes()
 }
 
 // writeValues writes a row for each value of one column, named c.
-func writeValues(t testing.TB, column library.Node, values ...library.Value) []byte {
+func writeValues(t testing.TB, column parquetgo.Node, values ...parquetgo.Value) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	w := library.NewWriter(&file, library.NewSchema("", library.Group{"c": column}))
+	w := parquetgo.NewWriter(&file, parquetgo.NewSchema("", parquetgo.Group{"c": column}))
 	for _, v := range values {
-		_, err := w.WriteRows([]library.Row{{v.Level(0, 0, 0)}})
+		_, err := w.WriteRows([]parquetgo.Row{{v.Level(0, 0, 0)}})
 		must(t, err)
 	}
 	must(t, w.Close())

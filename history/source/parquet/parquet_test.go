@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	library "github.com/parquet-go/parquet-go"
+	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -62,9 +62,9 @@ func mixedRows(n int) (rows []mixed, want [][]string) {
 
 func TestEveryLayoutGivesTheSameRows(t *testing.T) {
 	rows, want := mixedRows(1000)
-	for _, codec := range []compress.Codec{&library.Uncompressed, &library.Snappy, &library.Gzip, &library.Zstd, &library.Brotli, &library.Lz4Raw} {
+	for _, codec := range []compress.Codec{&parquetgo.Uncompressed, &parquetgo.Snappy, &parquetgo.Gzip, &parquetgo.Zstd, &parquetgo.Brotli, &parquetgo.Lz4Raw} {
 		for version := 1; version <= 2; version++ {
-			file := write(t, rows, library.Compression(codec), library.DataPageVersion(version), library.PageBufferSize(600), library.MaxRowsPerRowGroup(450))
+			file := write(t, rows, parquetgo.Compression(codec), parquetgo.DataPageVersion(version), parquetgo.PageBufferSize(600), parquetgo.MaxRowsPerRowGroup(450))
 			for _, chunk := range []int{1, 5000, 0} {
 				table, err := readWith(t, file, source.ReadOptions{ChunkBytes: chunk})
 				must(t, err)
@@ -79,8 +79,8 @@ func TestEveryLayoutGivesTheSameRows(t *testing.T) {
 func TestShares(t *testing.T) {
 	rows, want := mixedRows(500)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "a.parquet"), write(t, rows[:400], library.MaxRowsPerRowGroup(100)), 0o644))
-	must(t, os.WriteFile(filepath.Join(dir, "b.parquet"), write(t, rows[400:], library.MaxRowsPerRowGroup(30)), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, "a.parquet"), write(t, rows[:400], parquetgo.MaxRowsPerRowGroup(100)), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, "b.parquet"), write(t, rows[400:], parquetgo.MaxRowsPerRowGroup(30)), 0o644))
 	for target, n := range map[string]int{filepath.Join(dir, "a.parquet"): 400, dir: 500} {
 		inv, err := files.New(target, files.Options{Format: Format{}, AsTable: true}).Discover(t.Context())
 		must(t, err)
@@ -109,7 +109,7 @@ func TestChunksStaySmall(t *testing.T) {
 	// A dictionary makes this file tiny, and its one row group 60 MB.
 	long := strings.Repeat("x", 20_000)
 	values := append(slices.Repeat(arrays("a"), 3000), slices.Repeat(arrays(long), 3000)...)
-	file := writeValues(t, library.Encoded(library.String(), &library.RLEDictionary), values...)
+	file := writeValues(t, parquetgo.Encoded(parquetgo.String(), &parquetgo.RLEDictionary), values...)
 	r, err := Format{}.Dataset(sourcetest.Object{Data: file}).Open(t.Context(), source.ReadOptions{ChunkBytes: 100_000})
 	must(t, err)
 	defer func() { must(t, r.Close()) }()
@@ -133,7 +133,7 @@ func TestChunksStaySmall(t *testing.T) {
 func TestDamagedPageLosesItsRowGroup(t *testing.T) {
 	rows, want := mixedRows(300)
 	rows[150].Plain = "needle"
-	file := write(t, rows, library.MaxRowsPerRowGroup(100))
+	file := write(t, rows, parquetgo.MaxRowsPerRowGroup(100))
 	table, err := read(t, bytes.Replace(file, []byte("\x06\x00\x00\x00needle"), []byte("\x06\x00\x00\x00noodle"), 1))
 	says(t, err, `rows 101 to 200 cannot be read: column "plain": a page does not match its checksum`)
 	equal(t, text(table.Strings()), text(slices.Concat(want[:100], want[200:])))
@@ -141,7 +141,7 @@ func TestDamagedPageLosesItsRowGroup(t *testing.T) {
 
 func TestUnreadableFiles(t *testing.T) {
 	rows, _ := mixedRows(20)
-	file := write(t, rows, library.DataPageVersion(1))
+	file := write(t, rows, parquetgo.DataPageVersion(1))
 	with := func(change func(*format.FileMetaData)) []byte { return edit(t, file, change) }
 	for _, c := range []struct {
 		file    []byte
@@ -213,7 +213,7 @@ func FuzzRead(f *testing.F) {
 		S *struct{ A, B *string }
 	}
 	f.Add(write(f, rows))
-	f.Add(write(f, rows, library.DataPageVersion(1), library.Compression(&library.Lz4Raw)))
+	f.Add(write(f, rows, parquetgo.DataPageVersion(1), parquetgo.Compression(&parquetgo.Lz4Raw)))
 	f.Add(write(f, []nested{{M: map[string][]*float64{"a": {new(1.5)}}}, {S: &struct{ A, B *string }{A: new("a")}}}))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		r, err := Format{}.Dataset(sourcetest.Object{Data: file}).Open(t.Context(), source.ReadOptions{ChunkBytes: 4096})
@@ -264,7 +264,7 @@ func BenchmarkRead(b *testing.B) {
 	file, err := os.ReadFile(os.Getenv("PWHIST_BENCH_PARQUET"))
 	if err != nil {
 		rows, _ := mixedRows(100_000)
-		file = write(b, rows, library.Compression(&library.Snappy))
+		file = write(b, rows, parquetgo.Compression(&parquetgo.Snappy))
 	}
 	for _, decode := range []bool{false, true} {
 		b.Run(fmt.Sprint("decode=", decode), func(b *testing.B) {

@@ -5,72 +5,72 @@ import (
 	"math"
 	"testing"
 
-	library "github.com/parquet-go/parquet-go"
+	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-func valuesOf[T any](makeValue func(T) library.Value, all ...T) []library.Value {
-	var values []library.Value
+func valuesOf[T any](makeValue func(T) parquetgo.Value, all ...T) []parquetgo.Value {
+	var values []parquetgo.Value
 	for _, v := range all {
 		values = append(values, makeValue(v))
 	}
 	return values
 }
 
-func int32s(all ...int32) []library.Value { return valuesOf(library.Int32Value, all...) }
-func int64s(all ...int64) []library.Value { return valuesOf(library.Int64Value, all...) }
+func int32s(all ...int32) []parquetgo.Value { return valuesOf(parquetgo.Int32Value, all...) }
+func int64s(all ...int64) []parquetgo.Value { return valuesOf(parquetgo.Int64Value, all...) }
 
-func arrays(all ...string) []library.Value {
-	return valuesOf(func(s string) library.Value { return library.ByteArrayValue([]byte(s)) }, all...)
+func arrays(all ...string) []parquetgo.Value {
+	return valuesOf(func(s string) parquetgo.Value { return parquetgo.ByteArrayValue([]byte(s)) }, all...)
 }
 
-func fixed(all ...string) []library.Value {
-	return valuesOf(func(s string) library.Value { return library.FixedLenByteArrayValue([]byte(s)) }, all...)
+func fixed(all ...string) []parquetgo.Value {
+	return valuesOf(func(s string) parquetgo.Value { return parquetgo.FixedLenByteArrayValue([]byte(s)) }, all...)
 }
 
-func fixedLeaf(n int) library.Node { return library.Leaf(library.FixedLenByteArrayType(n)) }
+func fixedLeaf(n int) parquetgo.Node { return parquetgo.Leaf(parquetgo.FixedLenByteArrayType(n)) }
 
 func TestScalars(t *testing.T) {
 	ones, zeros := string(bytes.Repeat([]byte{0xff}, 15)), string(make([]byte, 15))
 	for _, c := range []struct {
-		column library.Node
-		values []library.Value
+		column parquetgo.Node
+		values []parquetgo.Value
 		want   string
 	}{
-		{library.Leaf(library.BooleanType), valuesOf(library.BooleanValue, true, false), "bool/ true false"},
-		{library.Int(8), int32s(-128), "integer/int8 -128"},
-		{library.Int(64), int64s(math.MinInt64, 90071992547409931), "integer/int64 -9223372036854775808 90071992547409931"},
-		{library.Uint(32), int32s(-1), "integer/uint32 4294967295"},
-		{library.Uint(64), int64s(-1), "integer/uint64 18446744073709551615"},
-		{library.Leaf(library.FloatType), valuesOf(library.FloatValue, 0.1), "float/float32 0.1"},
-		{library.Leaf(library.DoubleType), valuesOf(library.DoubleValue, 0.30000000000000004, math.NaN(), math.Inf(-1)), "float/float64 0.30000000000000004 NaN -Infinity"},
-		{library.Decimal(2, 9, library.Int32Type), int32s(150, -5), "decimal/decimal(9,2) 1.50 -0.05"},
-		{library.Decimal(0, 18, library.Int64Type), int64s(-7), "decimal/decimal(18,0) -7"},
-		{library.Decimal(1, 30, library.ByteArrayType), arrays("\xff", "\x00\x80", "\x00\x80"+zeros[:7]), "decimal/decimal(30,1) -0.1 12.8 922337203685477580.8"},
+		{parquetgo.Leaf(parquetgo.BooleanType), valuesOf(parquetgo.BooleanValue, true, false), "bool/ true false"},
+		{parquetgo.Int(8), int32s(-128), "integer/int8 -128"},
+		{parquetgo.Int(64), int64s(math.MinInt64, 90071992547409931), "integer/int64 -9223372036854775808 90071992547409931"},
+		{parquetgo.Uint(32), int32s(-1), "integer/uint32 4294967295"},
+		{parquetgo.Uint(64), int64s(-1), "integer/uint64 18446744073709551615"},
+		{parquetgo.Leaf(parquetgo.FloatType), valuesOf(parquetgo.FloatValue, 0.1), "float/float32 0.1"},
+		{parquetgo.Leaf(parquetgo.DoubleType), valuesOf(parquetgo.DoubleValue, 0.30000000000000004, math.NaN(), math.Inf(-1)), "float/float64 0.30000000000000004 NaN -Infinity"},
+		{parquetgo.Decimal(2, 9, parquetgo.Int32Type), int32s(150, -5), "decimal/decimal(9,2) 1.50 -0.05"},
+		{parquetgo.Decimal(0, 18, parquetgo.Int64Type), int64s(-7), "decimal/decimal(18,0) -7"},
+		{parquetgo.Decimal(1, 30, parquetgo.ByteArrayType), arrays("\xff", "\x00\x80", "\x00\x80"+zeros[:7]), "decimal/decimal(30,1) -0.1 12.8 922337203685477580.8"},
 		{
-			library.Decimal(3, 38, library.FixedLenByteArrayType(16)), fixed(ones+"\xfe", ones[:8]+"\x7f"+ones[:7], "\x01"+zeros),
+			parquetgo.Decimal(3, 38, parquetgo.FixedLenByteArrayType(16)), fixed(ones+"\xfe", ones[:8]+"\x7f"+ones[:7], "\x01"+zeros),
 			"decimal/decimal(38,3) -0.002 -9223372036854775.809 1329227995784915872903807060280344.576",
 		},
-		{library.Date(), int32s(0, -719162, 2932896), "date/ 1970-01-01 0001-01-01 9999-12-31"},
-		{library.Time(library.Millisecond), int32s(86399999), "time/time(ms,utc) 23:59:59.999"},
-		{library.TimeAdjusted(library.Nanosecond, false), int64s(1), "time/time(ns) 00:00:00.000000001"},
-		{library.Timestamp(library.Millisecond), int64s(-1), "instant/timestamp(ms,utc) 1969-12-31T23:59:59.999Z"},
-		{library.Timestamp(library.Microsecond), int64s(253402300799009900), "instant/timestamp(us,utc) 9999-12-31T23:59:59.0099Z"},
-		{library.TimestampAdjusted(library.Nanosecond, false), int64s(1), "timestamp/timestamp(ns) 1970-01-01T00:00:00.000000001"},
-		{library.Leaf(library.Int96Type), valuesOf(library.Int96Value, deprecated.Int96{1, 0, 1721426}), "timestamp/int96 0001-01-01T00:00:00.000000001"},
-		{library.String(), arrays("", "NULL", "é"), "text/  NULL é"},
-		{library.Enum(), arrays("on"), "text/enum on"},
-		{library.JSON(), arrays(`{"b": 1.0, "a": null}`), `nested/json {"a":null,"b":1.0}`},
-		{library.BSON(), arrays("\x05"), `bytes/bson \x05`},
-		{library.Leaf(library.ByteArrayType), arrays("\xff"), `bytes/ \xff`},
+		{parquetgo.Date(), int32s(0, -719162, 2932896), "date/ 1970-01-01 0001-01-01 9999-12-31"},
+		{parquetgo.Time(parquetgo.Millisecond), int32s(86399999), "time/time(ms,utc) 23:59:59.999"},
+		{parquetgo.TimeAdjusted(parquetgo.Nanosecond, false), int64s(1), "time/time(ns) 00:00:00.000000001"},
+		{parquetgo.Timestamp(parquetgo.Millisecond), int64s(-1), "instant/timestamp(ms,utc) 1969-12-31T23:59:59.999Z"},
+		{parquetgo.Timestamp(parquetgo.Microsecond), int64s(253402300799009900), "instant/timestamp(us,utc) 9999-12-31T23:59:59.0099Z"},
+		{parquetgo.TimestampAdjusted(parquetgo.Nanosecond, false), int64s(1), "timestamp/timestamp(ns) 1970-01-01T00:00:00.000000001"},
+		{parquetgo.Leaf(parquetgo.Int96Type), valuesOf(parquetgo.Int96Value, deprecated.Int96{1, 0, 1721426}), "timestamp/int96 0001-01-01T00:00:00.000000001"},
+		{parquetgo.String(), arrays("", "NULL", "é"), "text/  NULL é"},
+		{parquetgo.Enum(), arrays("on"), "text/enum on"},
+		{parquetgo.JSON(), arrays(`{"b": 1.0, "a": null}`), `nested/json {"a":null,"b":1.0}`},
+		{parquetgo.BSON(), arrays("\x05"), `bytes/bson \x05`},
+		{parquetgo.Leaf(parquetgo.ByteArrayType), arrays("\xff"), `bytes/ \xff`},
 		{fixedLeaf(2), fixed("ab"), `bytes/bytes(2) \x6162`},
-		{library.UUID(), fixed("\xab" + zeros), "uuid/ ab000000-0000-0000-0000-000000000000"},
+		{parquetgo.UUID(), fixed("\xab" + zeros), "uuid/ ab000000-0000-0000-0000-000000000000"},
 	} {
 		file := writeValues(t, c.column, c.values...)
 		equal(t, typed(readAll(t, file)), c.want)
-		equal(t, typed(readAll(t, writeValues(t, library.Encoded(c.column, &library.RLEDictionary), c.values...))), c.want)
+		equal(t, typed(readAll(t, writeValues(t, parquetgo.Encoded(c.column, &parquetgo.RLEDictionary), c.values...))), c.want)
 		// An older writer gives only the converted type, where there is one.
 		equal(t, typed(readAll(t, edit(t, file, func(m *format.FileMetaData) {
 			if m.Schema[1].ConvertedType.Valid {
@@ -92,13 +92,13 @@ func TestAnnotationsThatTheLibraryDoesNotWrite(t *testing.T) {
 
 func TestBadValueLosesOnlyItsRow(t *testing.T) {
 	for _, c := range []struct {
-		column    library.Node
+		column    parquetgo.Node
 		bad, want string
 	}{
-		{library.String(), "secret\xff", "not valid UTF-8"},
-		{library.Encoded(library.String(), &library.RLEDictionary), "secret\xff", "not valid UTF-8"},
-		{library.JSON(), "{secret", "invalid JSON"},
-		{library.String(), string(make([]byte, 32<<20+1)), "limit of 32 MiB"},
+		{parquetgo.String(), "secret\xff", "not valid UTF-8"},
+		{parquetgo.Encoded(parquetgo.String(), &parquetgo.RLEDictionary), "secret\xff", "not valid UTF-8"},
+		{parquetgo.JSON(), "{secret", "invalid JSON"},
+		{parquetgo.String(), string(make([]byte, 32<<20+1)), "limit of 32 MiB"},
 	} {
 		table, err := read(t, writeValues(t, c.column, arrays("1", c.bad, "3")...))
 		says(t, err, c.want)
