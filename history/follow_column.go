@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -21,10 +23,34 @@ type columnSubject struct {
 	known bool
 	// had has digests of the values that records have given up.
 	had map[[16]byte]struct{}
+	// recalled has the snapshots before those listed whose changes are followed.
+	recalled []store.Entry
 }
 
-// maxRemembered bounds the memory for telling which values are reverts.
-const maxRemembered = 1 << 20
+const (
+	// maxRemembered bounds the memory for telling which values are reverts.
+	maxRemembered = 1 << 20
+	// maxRecalled bounds the time, since a column's past costs a comparison for
+	// each snapshot, and Since is how one avoids paying that for years of them.
+	maxRecalled = 32
+)
+
+func newColumnSubject(w *walk) *columnSubject {
+	first := max(slices.IndexFunc(w.entries, w.lists), 0)
+	return &columnSubject{walk: w, had: map[[16]byte]struct{}{}, recalled: w.entries[max(first-maxRecalled, 0):first]}
+}
+
+func (c *columnSubject) recall(last, now sighting, e *Event) error {
+	if !slices.ContainsFunc(c.recalled, func(e store.Entry) bool { return e.ID == now.snapshot.ID }) {
+		return nil
+	}
+	// Damage there costs only the marks of reverts.
+	if err := c.compare(last, now, e, nil); !errors.Is(err, ErrCorrupt) {
+		return err
+	}
+	c.known = false
+	return nil
+}
 
 func (c *columnSubject) observe(s sighting, e *Event) error {
 	reason, detail := s.blind()
@@ -92,7 +118,9 @@ func (c *columnSubject) list(found *Comparison, e *Event, log *changeLog) error 
 		e.Counts[row.Status]++
 		flags, unlisted = flags|row.Flags, unlisted-one(row.Flags.Has(compare.AfterPresent))
 		change := Change{Key: row.Key, Column: row.Label, Status: row.Status, Before: row.Before.Values, After: row.After.Values}
-		c.track(&change)
+		if c.track(&change); log == nil {
+			continue
+		}
 		if err := log.add(&change); err != nil {
 			return err
 		}

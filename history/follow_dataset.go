@@ -75,4 +75,6 @@ func (s sighting) context() string {
 	return string(schema[:]) + string(s.snapshot.Context.ProfileID[:]) + s.snapshot.Context.Mode.String()
 }
 
+func (*datasetSubject) recall(_, _ sighting, _ *Event) error { return nil }
+
 func (*datasetSubject) finish() error { return nil }

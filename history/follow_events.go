@@ -15,10 +15,12 @@ type subject interface {
 	// subject holds on to what it found until the next call.
 	observe(s sighting, e *Event) error
 	// compare fills in e from the last observation and the one accepted before it.
-	// If there is none, last has no snapshot. Changes go to log, unless it is nil.
+	// If there is none, last has no snapshot.
 	compare(last, now sighting, e *Event, log *changeLog) error
 	// accept makes the last observation the baseline, and identifies its state.
 	accept(now sighting) string
+	// recall takes the place of compare for a snapshot that is not listed.
+	recall(last, now sighting, e *Event) error
 	finish() error
 }
 
@@ -63,6 +65,8 @@ func (f *follower) step(now sighting) error {
 			if err := cmp.Or(f.subject.compare(f.last, now, &e, log), log.close()); err != nil {
 				return err
 			}
+		} else if err := f.subject.recall(f.last, now, &e); err != nil {
+			return err
 		}
 		state := f.subject.accept(now)
 		if e.Kind == Compared && e.Status != compare.Same && e.Present && f.seen[state] != e.Baseline {
@@ -98,7 +102,7 @@ func (w *walk) subject(t *Timeline, a *Artifact, sightings []sighting) (subject,
 	case w.opts.Column != "" && !hasColumn:
 		return nil, invalid("%s never had a column %q; it has %s", t.Dataset, w.opts.Column, someOf(labelsOf(newest)))
 	case len(a.Record) == 0:
-		return &columnSubject{walk: w, had: map[[16]byte]struct{}{}}, nil
+		return newColumnSubject(w), nil
 	}
 	_, err := spellKeys(newest, a.Record)
 	return newRecordSubject(w, t, a.Record, newest), err

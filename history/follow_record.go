@@ -259,6 +259,8 @@ func (r *recordSubject) accept(now sighting) string {
 	return fmt.Sprint(now.context(), r.after.entry.Count, r.after.entry.Sum)
 }
 
+func (*recordSubject) recall(_, _ sighting, _ *Event) error { return nil }
+
 func (r *recordSubject) finish() error {
 	if r.timeline.Key == nil {
 		return notFound("no snapshot of %s holds a record %s", r.timeline.Dataset, strings.Join(r.texts, ","))

@@ -24,7 +24,8 @@ type TimelineOptions struct {
 	// Rename maps a column's new name to its old one, to follow it across a rename.
 	Rename map[string]string
 	// Since and Until, where set, bound the snapshots listed. What came before
-	// Since still counts as the past of the first.
+	// Since still counts as the past of the first, though the reverts of a whole
+	// column are traced only 32 snapshots further back.
 	Since, Until time.Time
 }
 

@@ -177,13 +177,22 @@ func TestTimeline(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			timeline, err := chronicle(t, c.adjust, c.days...).Timeline(t.Context(), history.Artifact{Name: "t", Record: strings.Fields(c.record)}, c.opts)
-			if err != nil {
-				t.Fatal(err)
+			store := chronicle(t, c.adjust, c.days...)
+			check := func(opts history.TimelineOptions, want string) []history.Event {
+				timeline, err := store.Timeline(t.Context(), history.Artifact{Name: "t", Record: strings.Fields(c.record)}, opts)
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer timeline.Close()
+				if got := retell(t, timeline); got != want {
+					t.Errorf("since %v:\ngot  %s\nwant %s", opts.Since, got, want)
+				}
+				return timeline.Events
 			}
-			defer timeline.Close()
-			if got := retell(t, timeline); got != c.want {
-				t.Errorf("got  %s\nwant %s", got, c.want)
+			// Since only shortens the list: it changes no event, and loses no revert.
+			for i, e := range check(c.opts, c.want) {
+				c.opts.Since = e.Time
+				check(c.opts, strings.SplitN(c.want, "; ", i+1)[i])
 			}
 		})
 	}
