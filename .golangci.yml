@@ -84,7 +84,10 @@ linters:
         sources:
           list-mode: lax
           files: ["**/history/source/**", "!$test", "!**/databasetest/**"]
-          allow: [github.com/pipewhy/pwhist/fingerprint/record, github.com/pipewhy/pwhist/history/source]
+          allow:
+            - github.com/pipewhy/pwhist/fingerprint/record
+            - github.com/pipewhy/pwhist/history/source
+            - github.com/pipewhy/pwhist/internal/typo
           deny: *ours
         history:
           list-mode: lax

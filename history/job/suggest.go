@@ -26,11 +26,5 @@ func nearest(name string, known []string) string {
 	if meant := synonyms[name]; slices.Contains(known, meant) {
 		return meant
 	}
-	best, least := "", min(len(name)/4+2, 4)
-	for _, candidate := range known {
-		if d := typo.Distance(name, candidate); d < least {
-			best, least = candidate, d
-		}
-	}
-	return best
+	return typo.Nearest(name, known)
 }

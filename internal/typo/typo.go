@@ -1,6 +1,24 @@
 // Package typo measures how alike two names are, so that an error can suggest one.
 package typo
 
+import "strings"
+
+// Nearest returns the first of the known names that is fewest slips from name,
+// whatever their case, or "" if none is near.
+func Nearest(name string, known []string) string {
+	name = strings.ToLower(name)
+	best, least := "", min(len(name)/4+2, 4)
+	for _, candidate := range known {
+		if len(candidate) >= len(name)+least {
+			continue
+		}
+		if d := Distance(name, strings.ToLower(candidate)); d < least {
+			best, least = candidate, d
+		}
+	}
+	return best
+}
+
 // Distance counts the insertions, deletions, replacements and swaps of
 // neighbours that turn a into b.
 func Distance(a, b string) int {

@@ -24,6 +24,9 @@ type chunk struct {
 func (c chunk) Decode(b *source.Batch) {
 	c.piece.Give(b, c.origin)
 	d := decoder{reader: c.reader, rows: newRows(c.piece, c.pass.array), batch: b}
+	if c.piece.First {
+		d.unnamed = map[string]struct{}{}
+	}
 	for d.next() {
 		if d.err == nil {
 			d.err = d.decode()
@@ -38,20 +41,7 @@ func (c chunk) Decode(b *source.Batch) {
 		b.EndRow(d.line)
 	}
 	if c.piece.First && len(b.Lines) > 0 {
-		c.noteAbsent(b)
-	}
-}
-
-// noteAbsent points out a misspelt column, which would otherwise never differ.
-func (r *reader) noteAbsent(b *source.Batch) {
-	for column, name := range r.format.Columns {
-		absent := true
-		for i := 0; i < len(b.Lines) && absent; i++ {
-			absent = b.Row(i)[column].Tag == record.Missing
-		}
-		if absent {
-			b.Note(b.Lines[0], fmt.Sprintf("found no %q in the first rows", name))
-		}
+		d.noteAbsent()
 	}
 }
 
@@ -65,6 +55,8 @@ type decoder struct {
 	// rest is the JSON of the members that no column took.
 	rest    []byte
 	leftOut bool
+	// unnamed has keys of the first chunk that lead to no column.
+	unnamed map[string]struct{}
 	// inner has the members of the objects that paths lead into, by depth.
 	inner [][]member
 }
@@ -103,7 +95,9 @@ func (d *decoder) assign(members []member, parent *node, depth int) error {
 			if err != nil {
 				return err
 			}
-			m.node, m.resolved = parent.keys[string(key)], true
+			if m.node, m.resolved = parent.keys[string(key)], true; m.node == nil {
+				d.remember(key)
+			}
 		}
 		n := m.node
 		m.taken = n != nil && n.column >= 0 && d.row[n.column].Tag == record.Missing

@@ -80,6 +80,8 @@ func TestRows(t *testing.T) {
 		"--encoding":      {data: "{\"a\":\"\xe9\"}", want: "a / é", format: json.Format{Encoding: "latin1"}},
 		"--columns":       {data: `{"a":1,"b":2}`, want: "b / 2", says: "ignored keys", format: json.Format{Columns: []string{"b"}}},
 		"misspelt column": {data: `{"a":1}`, want: "a|A / 1|<missing>", says: `no "A"`, format: json.Format{Columns: []string{"a", "A"}}},
+		"a near key":      {data: `{"Price":1,"n":2}`, want: "prise / <missing>", says: `no "prise" in the first rows, but a key "Price"`, format: json.Format{Columns: []string{"prise"}}},
+		"a near step":     {data: `{"id":1,"u":{"ID":7}}`, want: `id|u.id|more / 1|<missing>|{"u":{"ID":7}}`, says: `but a key "ID"`, format: paths},
 		"only --rest":     {data: `{"b":1,"a":2}{}`, want: `r / {"a":2,"b":1} / {}`, format: json.Format{Rest: "r"}},
 		"path":            {data: `{"z":0,"u":{"n":"{","id":7},"id":1}`, want: `id|u.id|more / 1|7|{"u":{"n":"{"},"z":0}`, format: paths},
 		"path ends early": {data: `{"id":1,"u":null}{"id":2,"u":{"id":3}}`, want: `id|u.id|more / 1|<missing>|{"u":null} / 2|3|{"u":{}}`, format: paths},
