@@ -127,9 +127,11 @@ func (t txn) entries() (entries []Entry, sound bool, err error) {
 			return nil, false, cmp.Or(err, corrupt("the catalog has lost a snapshot"))
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
-	}), sound, nil
+	return slices.SortedFunc(maps.Values(found), inHistory), sound, nil
+}
+
+func inHistory(a, b Entry) int {
+	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
 }
 
 func (t txn) eachScope(visit func(place) error) error {

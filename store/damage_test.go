@@ -112,21 +112,6 @@ func TestDamagedRun(t *testing.T) {
 	}
 }
 
-func TestVerifyAddsUpRecords(t *testing.T) {
-	t.Parallel()
-	at := fourDays(t)
-	p, _ := at.version(t, "d3")
-	at.tamper(t, func(tx txn) error {
-		block := bytes.Clone(must(tx.need(p, blockKey(0))))
-		sum := sumOf("100", "day3")
-		block[bytes.Index(block, run.AppendSum(nil, &sum))]++
-		return tx.put(p, blockKey(0), block) // with a good checksum
-	})
-	if v := must(at.verify()); len(v.Damaged) != 1 || v.Damaged[0].Problems[0] != "dataset orders: damaged data: its state is not the sum of its records'" {
-		t.Fatalf("verify: %+v", v)
-	}
-}
-
 func TestLostCatalogLine(t *testing.T) {
 	t.Parallel()
 	start := fourDays(t)

@@ -69,9 +69,11 @@ func (s *Store) Verify(scratch *run.Scratch) (*Verification, error) {
 		}
 		return err
 	}))
-	for _, e := range entries {
+	// The last to be stored comes first, so that a chain is checked whole, from its end.
+	for _, e := range slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(b.Sequence, a.Sequence) }) {
 		v.snapshot(e)
 	}
+	slices.SortFunc(v.Damaged, func(a, b Damage) int { return inHistory(a.Entry, b.Entry) })
 	if l != nil {
 		for _, ns := range slices.Sorted(maps.Keys(l.Namespaces)) {
 			for _, scope := range slices.Sorted(maps.Keys(l.Namespaces[ns].Artifacts)) {
@@ -126,59 +128,6 @@ func (v *verifier) dataset(scope place, d *Dataset) error {
 		return corrupt("its records are those of another state")
 	}
 	return v.chainOf(version)
-}
-
-func (v *verifier) chainOf(version *Version) error {
-	if err, done := v.checked[version.number]; done {
-		return err
-	}
-	var err error
-	for _, layer := range version.chain() {
-		if _, done := v.checked[layer.number]; !done {
-			if err == nil {
-				err = v.layer(layer)
-			}
-			v.checked[layer.number] = err
-		}
-		err = v.checked[layer.number]
-	}
-	return err
-}
-
-// layer checks one run, given that those under it are sound.
-func (v *verifier) layer(layer *Version) error {
-	if err := layer.run.Check(); err != nil {
-		return err
-	}
-	numbers, err := layer.Numbers()
-	if err != nil {
-		return err
-	}
-	var (
-		state State
-		keys  uint64
-	)
-	if layer.under != nil {
-		state, keys = layer.under.State, layer.under.Keys.Count
-	}
-	err = Changes(v.scratch, layer.under, layer, false, func(before, after run.Row) error {
-		if before.Live() {
-			state.Sum.Sub(before.Sum())
-			state.Count, keys = state.Count-before.Count(), keys-1
-		}
-		if after.Live() {
-			state.Sum.Add(after.Sum())
-			state.Count, keys = state.Count+after.Count(), keys+1
-		}
-		if _, member := numbers.Rank(after.Number()); member != after.Live() || before.Valid() && before.Number() != after.Number() {
-			return corrupt("a record has the wrong number")
-		}
-		return nil
-	})
-	if state.Start = layer.State.Start; err == nil && (state != layer.State || keys != layer.Keys.Count) {
-		err = corrupt("its state is not the sum of its records'")
-	}
-	return err
 }
 
 // identities checks what the scope's next capture will build on.

@@ -189,23 +189,35 @@ func (s *Store) Step(e *Entry, before, after *Dataset) (step Step, known bool, e
 // Numbers returns the numbers of the version's records.
 func (v *Version) Numbers() (*run.Set, error) {
 	set := new(run.Set)
-	var buf []byte
+	if v == nil {
+		return set, nil
+	}
 	for _, layer := range v.chain() {
-		var err error
-		if buf, err = layer.store.read(buf[:0], layer.place, []byte(numbersKey)); err != nil {
-			return nil, err
-		}
-		d := run.NewDecoder(buf)
-		d.Apply(set, true, layer.run.Entries)
-		d.Apply(set, false, layer.run.Entries)
-		if err := d.Close(); err != nil {
+		if err := layer.applyNumbers(set, set, false); err != nil {
 			return nil, err
 		}
 	}
-	if v != nil && set.Len() != v.Keys.Count {
-		return nil, corrupt("%s has %d numbers for %d records", v.place, set.Len(), v.Keys.Count)
+	return set, v.checkCount(set)
+}
+
+// applyNumbers puts the numbers that v's own run adds into added, and sets the
+// membership in removed of those that it removes.
+func (v *Version) applyNumbers(added, removed *run.Set, member bool) error {
+	value, err := v.store.read(nil, v.place, []byte(numbersKey))
+	if err != nil {
+		return err
 	}
-	return set, nil
+	d := run.NewDecoder(value)
+	d.Apply(added, true, v.run.Entries)
+	d.Apply(removed, member, v.run.Entries)
+	return d.Close()
+}
+
+func (v *Version) checkCount(numbers *run.Set) error {
+	if numbers.Len() != v.Keys.Count {
+		return corrupt("%s has %d numbers for %d records", v.place, numbers.Len(), v.Keys.Count)
+	}
+	return nil
 }
 
 // intact checks the checksum of everything in the run.

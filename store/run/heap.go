@@ -2,6 +2,23 @@ package run
 
 import "bytes"
 
+// Interleave visits every entry of the runs in key order, and those that share a
+// key in the order of their runs.
+func Interleave(runs []*Run, visit func(run int, r Row) error) error {
+	cursors := make([]*Cursor, len(runs))
+	for i, r := range runs {
+		cursors[i] = r.Cursor()
+	}
+	var h heap
+	err := h.fill(cursors, nil)
+	for err == nil && len(h) > 0 {
+		if err = visit(h[0].rank, h[0].Row); err == nil {
+			err = h.moved(h[0].Next())
+		}
+	}
+	return err
+}
+
 // A heap keeps cursors ordered by key, and those on equal keys by rank.
 type heap []ranked
 

@@ -171,15 +171,20 @@ func (s *Scratch) makeRoom() error {
 	return nil
 }
 
+// Fitting returns how many of the leading runs may be read at once. Two always may.
+func (s *Scratch) Fitting(runs []*Run) (n int) {
+	for need := 0; n < len(runs) && (n < 2 || need+runs[n].peak <= s.limit/4); n++ {
+		need += runs[n].peak
+	}
+	return n
+}
+
 // narrow combines neighbouring runs until a block of each fits in memory at once.
 func (s *Scratch) narrow(runs []*Run, combine func([]*Run) (*Run, error)) ([]*Run, error) {
 	for {
 		var groups [][]*Run
 		for start := 0; start < len(runs); {
-			end := start
-			for need := 0; end < len(runs) && (end < start+2 || need+runs[end].peak <= s.limit/4); end++ {
-				need += runs[end].peak
-			}
+			end := start + s.Fitting(runs[start:])
 			groups, start = append(groups, runs[start:end]), end
 		}
 		if len(groups) <= 1 {

@@ -2,6 +2,7 @@ package run
 
 import (
 	"encoding/binary"
+	"iter"
 	"maps"
 	"math/bits"
 	"slices"
@@ -109,6 +110,21 @@ func (s *Set) Rank(n uint64) (rank uint64, member bool) {
 		rank += uint64(bits.OnesCount64(w))
 	}
 	return rank, p.words[word]&bit != 0
+}
+
+// All yields the members in no particular order.
+func (s *Set) All() iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for at, p := range s.pages {
+			for i, w := range p.words {
+				for ; w != 0; w &= w - 1 {
+					if !yield(at*pageBits + uint64(64*i+bits.TrailingZeros64(w))) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // Append appends the set as the gap before each range of members, and its length.

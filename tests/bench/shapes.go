@@ -101,6 +101,8 @@ func (b *bench) longHistory() {
 	b.follow(name, longHistory)
 	b.shape(name, "`drill`, last two", b.pw("drill", "orders").findsChange())
 	b.shape(name, "`capture`", b.pw("capture", "orders=long.csv", "--key", "id", "--keep-values"))
+	b.shape(name, "`verify`", b.pw("verify"))
+	b.shape(name, "`compact`", b.pw("compact"))
 }
 
 func (b *bench) manyDatasets() {
