@@ -190,6 +190,13 @@ func (c *ints) pushIrregular(v uint64) {
 	c.n++
 }
 
+func (c *ints) setLast(v uint64) {
+	if c.n--; len(c.list) > 0 {
+		c.list = c.list[:c.n]
+	}
+	c.push(v)
+}
+
 // extend adds some of the numbers of another column, each plus offset.
 func (c *ints) extend(src *ints, from, to int, offset uint64) {
 	for i := from; i < to; i++ {

@@ -16,68 +16,61 @@ var ErrCrowdedKey = errors.New("the rows that share one key hold more than 64 Mi
 type folder struct {
 	layout Layout
 	out    Block
-	// open is the last entry, whose key and cells are in out already.
-	open    Entry
-	hasOpen bool
-	next    Entry
+	// last is where the key of out's last entry starts.
+	last int
 }
 
 // add adds r, unless it would start a new entry in a block that is full.
 func (f *folder) add(r Row) (added bool, err error) {
-	same := f.hasOpen && bytes.Equal(r.Key(), f.open.Key)
-	if !same {
-		if f.close(); f.out.full() {
-			return false, nil
+	b, key := &f.out, r.Key()
+	var cells []byte
+	if f.layout.Cells != NoCells {
+		if cells, err = r.Cells(); err != nil {
+			return false, err
 		}
 	}
-	e, cells := &f.next, &f.out.cells
-	if err := r.Load(e, f.layout.Cells != NoCells); err != nil {
-		return false, err
+	if b.Len() > 0 && bytes.Equal(key, b.keys.data[f.last:]) {
+		return true, f.fold(r, cells)
 	}
-	if !same {
-		f.out.keys.push(e.Key)
-		cells.data = append(cells.data, e.Cells...)
-		f.open, f.hasOpen = *e, true
-		f.open.Key = f.out.keys.at(f.out.Len())
-		f.open.Cells = cells.data[len(cells.data)-len(e.Cells):]
-		return true, nil
+	if b.full() {
+		return false, nil
 	}
-	f.open.Count += e.Count
-	f.open.Position = min(f.open.Position, e.Position)
-	f.open.Sum.Add(&e.Sum)
-	if f.layout.Cells == CellDigests {
-		for i := range f.layout.Width {
-			sum, more := SumAt(f.open.Cells, i), SumAt(e.Cells, i)
-			sum.Add(&more)
-			AppendSum(f.open.Cells[:32*i], &sum)
-		}
-		return true, nil
-	}
-	size := len(f.open.Cells) + len(e.Cells)
-	if size > maxEntryBytes {
-		return false, ErrCrowdedKey
-	}
-	cells.data = append(cells.data, e.Cells...)
-	f.open.Cells = cells.data[len(cells.data)-size:]
+	f.last = len(b.keys.data)
+	b.keys.push(key)
+	b.cells.push(cells)
+	b.numbers.push(r.Number())
+	b.counts.push(r.Count())
+	b.positions.push(r.Position())
+	b.sums = append(b.sums, *r.Sum())
 	return true, nil
 }
 
-func (f *folder) close() {
-	if !f.hasOpen {
-		return
+// fold adds r to the last entry.
+func (f *folder) fold(r Row, cells []byte) error {
+	b, last := &f.out, f.out.Len()-1
+	b.counts.setLast(b.counts.at(last) + r.Count())
+	b.positions.setLast(min(b.positions.at(last), r.Position()))
+	b.sums[last].Add(r.Sum())
+	have := b.cells.at(last)
+	if f.layout.Cells == CellDigests {
+		for i := range f.layout.Width {
+			sum, more := SumAt(have, i), SumAt(cells, i)
+			sum.Add(&more)
+			AppendSum(have[:32*i], &sum)
+		}
+		return nil
 	}
-	b, e := &f.out, &f.open
-	b.cells.end()
-	b.numbers.push(e.Number)
-	b.counts.push(e.Count)
-	b.positions.push(e.Position)
-	b.sums = append(b.sums, e.Sum)
-	f.hasOpen = false
+	if len(have)+len(cells) > maxEntryBytes {
+		return ErrCrowdedKey
+	}
+	b.cells.data = append(b.cells.data, cells...)
+	b.cells.bounds.setLast(uint64(len(b.cells.data)))
+	return nil
 }
 
 // finish returns the block that was built, or nil if it is empty.
 func (f *folder) finish() *Block {
-	if f.close(); f.out.Len() == 0 {
+	if f.out.Len() == 0 {
 		return nil
 	}
 	return &f.out
