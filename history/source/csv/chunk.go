@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
@@ -18,6 +19,7 @@ const (
 	notePadded    = "padded a short row with empty cells"
 	noteTrimmed   = "dropped empty cells from the end of a long row"
 	noteSkipped   = "skipped a row with too few or too many cells"
+	noteCut       = "the last row is short and has no line break, so the file may have been cut off"
 )
 
 type chunk struct {
@@ -85,6 +87,11 @@ func (r *reader) fit(b *source.Batch, s *scanner, row []record.Cell, n int, line
 		}
 	}
 	harmless := n >= width && !s.spilled && empty(stored[width:])
+	// Only a file's last chunk can end without a line break.
+	cut := n < width && !s.more() && !strings.ContainsRune("\r\n", rune(b.Data[len(b.Data)-1]))
+	if cut && r.format.Ragged != RaggedFail {
+		b.Note(line, noteCut)
+	}
 	switch ragged := r.format.Ragged; {
 	case harmless && n <= r.fields:
 	case ragged == RaggedPad && harmless:
@@ -98,7 +105,7 @@ func (r *reader) fit(b *source.Batch, s *scanner, row []record.Cell, n int, line
 		b.Skip(line, noteSkipped)
 		return false
 	default:
-		b.Fail(line, raggedError{cells: n, width: width, fields: r.fields, lines: s.line - line, doubtHeader: r.doubtHeader})
+		b.Fail(line, raggedError{cells: n, width: width, fields: r.fields, lines: s.line - line, doubtHeader: r.doubtHeader, cut: cut})
 		return false
 	}
 	return true
@@ -135,12 +142,14 @@ func markNulls(data []byte, row []record.Cell, nulls []string) {
 type raggedError struct {
 	cells, width, fields int
 	lines                int64
-	doubtHeader          bool
+	doubtHeader, cut     bool
 }
 
 func (e raggedError) Error() string {
 	msg := fmt.Sprintf("the row has %s where the table has %d: ", count(e.cells, "cell"), e.width)
 	switch {
+	case e.cut:
+		msg += "the file ends within it, and was probably cut off; only if the file is whole, use --ragged pad or --ragged skip"
 	case e.cells < e.width:
 		msg += "--ragged pad fills such rows and --ragged skip leaves them out"
 	case e.cells <= e.fields:

@@ -172,7 +172,7 @@ func (x *Explanation) mend(c *history.Comparison, live bool) {
 	case live:
 		x.try("mend the source and compare again")
 	case c.After.Complete():
-		x.try("compare with an earlier snapshot that is complete; pwhist log lists them")
+		x.try("compare with an earlier snapshot that is complete: pwhist log lists them, and capture --diff takes --against last-complete")
 	default:
 		x.try("mend the source and capture again, or compare two complete snapshots")
 	}
