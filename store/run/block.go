@@ -91,8 +91,10 @@ func (b *Block) size() int {
 
 // full reports whether b is as large as a stored block should be: large enough
 // to compress well, and small enough that reading one for a single key is cheap.
-func (b *Block) full() bool {
-	return b.Len() >= blockEntries || len(b.keys.data)+len(b.cells.data) >= blockBytes
+func (b *Block) full() bool { return b.reaches(blockBytes) }
+
+func (b *Block) reaches(bytes int) bool {
+	return b.Len() >= blockEntries || len(b.keys.data)+len(b.cells.data) >= bytes
 }
 
 const (

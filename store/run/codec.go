@@ -184,6 +184,10 @@ func (d *blockDecoder) frontCoded(keys *strs, n int) {
 func (d *blockDecoder) strs(c *strs, n int) {
 	d.ints(&c.bounds, n+1)
 	c.data = d.appendBytes(c.data[:0])
+	d.checkBounds(c, n)
+}
+
+func (d *blockDecoder) checkBounds(c *strs, n int) {
 	last := uint64(0)
 	for i := range n + 1 {
 		at := c.bounds.at(i)
@@ -229,7 +233,9 @@ func (d *blockDecoder) cells(b *Block, n int, l Layout) {
 	case how == cellsByColumn && l.Cells == CellValues && l.Width > 0:
 		b.packed.present, b.packed.width, b.packed.encoded = true, l.Width, d.Take(uint64(len(d.rest)))
 	case how == cellsByRow:
-		d.strs(&b.cells, n)
+		d.ints(&b.cells.bounds, n+1)
+		b.cells.data = d.scratchBytes() // nothing follows them, so they need no copy
+		d.checkBounds(&b.cells, n)
 		for i := 0; i < n && d.err == nil; i++ {
 			if !l.fits(b.cells.at(i), b.counts.at(i)) {
 				d.fail("an entry has the wrong number of cells")

@@ -82,6 +82,10 @@ func InFile(index Index, f ReaderAt, extents []Extent) *Run {
 	}}
 }
 
+// tempBlockBytes is small, so that a merge of many runs finds a block still in
+// the processor's cache after it has been read and checked.
+const tempBlockBytes = 64 << 10
+
 // A tempWriter writes a run to the scratch file.
 type tempWriter struct {
 	*Writer
@@ -107,6 +111,7 @@ func (s *Scratch) newWriter(l Layout) (*tempWriter, error) {
 		s.size += int64(len(block))
 		return s.ctx.Err()
 	})
+	w.blockBytes = tempBlockBytes
 	return w, nil
 }
 

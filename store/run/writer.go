@@ -12,6 +12,8 @@ type Writer struct {
 	compression Compression
 	put         func(n int, block []byte) error
 	entry       Entry
+	// blockBytes is the size of keys and cells that fills a block.
+	blockBytes int
 
 	filling   *encoding
 	queue     []*encoding
@@ -30,13 +32,13 @@ type encoding struct {
 // NewWriter returns a writer that calls put with each encoded block, which is
 // valid only during the call.
 func NewWriter(l Layout, c Compression, put func(n int, block []byte) error) *Writer {
-	return &Writer{index: Index{Layout: l}, compression: c, put: put, filling: new(encoding)}
+	return &Writer{index: Index{Layout: l}, compression: c, put: put, blockBytes: blockBytes, filling: new(encoding)}
 }
 
 // Append adds a copy of e.
 func (w *Writer) Append(e *Entry) error {
 	w.filling.block.Append(e)
-	if w.filling.block.full() {
+	if w.filling.block.reaches(w.blockBytes) {
 		w.flush()
 	}
 	return w.err
@@ -86,7 +88,7 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 			continue
 		}
 		into := &w.filling.block
-		room := blockBytes - len(into.keys.data) - len(into.cells.data)
+		room := w.blockBytes - len(into.keys.data) - len(into.cells.data)
 		most := min(b.Len()-from, blockEntries-into.Len())
 		// As in Append, the entry that fills the block is its last.
 		to = from + 1 + sort.Search(most-1, func(n int) bool {
@@ -97,7 +99,7 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 		into.numbers.extend(numbers, from, to, 0)
 		into.counts.extend(&b.counts, from, to, 0)
 		into.positions.extend(&b.positions, from, to, 0)
-		if into.sums = append(into.sums, b.sums[from:to]...); into.full() {
+		if into.sums = append(into.sums, b.sums[from:to]...); into.reaches(w.blockBytes) {
 			w.flush()
 		}
 	}
