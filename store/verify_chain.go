@@ -18,8 +18,9 @@ func (v *verifier) chainOf(version *Version) error {
 		layers []*Version
 		err    error
 	)
-	for layer, done := version, false; layer != nil; layer = layer.under {
-		if err, done = v.checked[layer.number]; done {
+	for layer := version; layer != nil; layer = layer.under {
+		if found, done := v.checked[layer.number]; done {
+			err = found
 			break
 		}
 		layers = append(layers, layer)
