@@ -25,6 +25,8 @@ type engine struct {
 	scratch       *run.Scratch
 	spool         *run.Sorter
 	out           *Comparison
+	// series is set if this comparison is one of many in a row.
+	series *store.Series
 
 	// only, unless it is Container, is the one level that a drill keeps.
 	only      compare.Level
@@ -248,7 +250,7 @@ func (e *engine) compareRecords(p *pair, selected bool) error {
 		spooled bool
 	)
 	p.Records = new(Counts)
-	err := p.join(e.scratch, skip, values, func(before, after *run.Entry) error {
+	err := p.join(e.scratch, e.series, skip, values, func(before, after *run.Entry) error {
 		j := &e.judgement
 		if err := p.judge(j, before, after, values, fold); err != nil {
 			return err

@@ -20,6 +20,8 @@ type walk struct {
 	entries   []store.Entry
 	// from, if set, is the first entry to list.
 	from store.Entry
+	// series is for the dataset that is being followed.
+	series *store.Series
 }
 
 func (s *Store) newWalk(ctx context.Context, db *store.Store, opts TimelineOptions, fits fit) (*walk, error) {
@@ -224,6 +226,7 @@ func (w *walk) diff(last, now sighting, opts CompareOptions) (*Comparison, error
 		return c, err
 	}
 	e := newEngine(w.ctx, w.resources, w.db, last.certain(), now.certain(), opts)
+	e.series = w.series
 	return e.finish(e.diff())
 }
 

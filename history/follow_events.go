@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/pipewhy/pwhist/compare"
@@ -39,8 +40,33 @@ type follower struct {
 	seen map[string]string
 }
 
-func newFollower(w *walk, t *Timeline, s subject) *follower {
-	return &follower{walk: w, timeline: t, subject: s, seen: map[string]string{}}
+// follow gives t an event for each sighting that is listed.
+func (w *walk) follow(t *Timeline, s subject, sightings []sighting) (err error) {
+	w.series = store.NewSeries(w.versions(sightings))
+	defer func() { err = errors.Join(err, w.series.Close()) }()
+	f := &follower{walk: w, timeline: t, subject: s, seen: map[string]string{}}
+	for _, now := range sightings {
+		if err := f.step(now); err != nil {
+			return err
+		}
+	}
+	return s.finish()
+}
+
+// versions yields the records of the sightings that can be compared. Damage is
+// left for their own steps to find.
+func (w *walk) versions(sightings []sighting) iter.Seq[*store.Version] {
+	return func(yield func(*store.Version) bool) {
+		for _, s := range sightings {
+			if s.dataset == nil || !s.dataset.Complete {
+				continue
+			}
+			side := &records{Dataset: s.dataset, snapshot: s.snapshot, db: w.db}
+			if v, err := side.version(); v != nil && err == nil && !yield(v) {
+				return
+			}
+		}
+	}
 }
 
 func (f *follower) step(now sighting) error {

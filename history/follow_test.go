@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
@@ -120,4 +122,29 @@ func (r *rig) sameChanges(a history.Artifact, e *history.Event, c *history.Compa
 		r.t.Errorf("%v from %s to %s:\ntimeline %q\n   drill %q", a, e.Baseline, e.SnapshotID, got, want)
 	}
 	return true
+}
+
+// Few changes to many rows make a timeline share its reads among snapshots.
+func TestColumnOfALargeTableAgreesWithDrill(t *testing.T) {
+	const rows, days = 3000, 12
+	values, texts := make([]int, rows), make([]string, days)
+	for day := range texts {
+		lines := []string{"id,v"}
+		for id := range values {
+			if id%(100+day%3) == 0 {
+				values[id] = (values[id] + 1) % 3
+			}
+			if values[id] < 2 {
+				lines = append(lines, fmt.Sprint(id, ",", values[id]))
+			}
+		}
+		texts[day] = strings.Join(lines, " ")
+	}
+	backfill := func(day int, q *history.Request) {
+		if day == 7 {
+			q.Time = march(3).Add(time.Hour)
+		}
+	}
+	r := &rig{Store: chronicle(t, backfill, texts...), t: t}
+	wantEqual(t, r.follow(history.Artifact{Name: "t"}, "v", r.columnAgrees), days-1)
 }

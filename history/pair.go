@@ -97,7 +97,7 @@ type joiner struct {
 
 // join visits the records of both sides, with nil for the side that lacks one.
 // Those that it skips are SAME.
-func (p *pair) join(scratch *run.Scratch, skip, cells bool, visit func(before, after *run.Entry) error) error {
+func (p *pair) join(scratch *run.Scratch, series *store.Series, skip, cells bool, visit func(before, after *run.Entry) error) error {
 	j := &joiner{pair: p, skip: skip, cells: cells, visit: visit, together: p.aligned()}
 	if skip && p.before.db != nil && p.after.db != nil {
 		before, errBefore := p.before.version()
@@ -105,7 +105,7 @@ func (p *pair) join(scratch *run.Scratch, skip, cells bool, visit func(before, a
 		if err := cmp.Or(errBefore, errAfter); err != nil {
 			return err
 		}
-		return store.Changes(scratch, before, after, cells, j.rows)
+		return series.Changes(scratch, before, after, cells, j.rows)
 	}
 	for _, side := range []*records{p.before, p.after} {
 		if side != nil && side.sorted != nil {

@@ -199,13 +199,7 @@ func (s *Store) Timeline(ctx context.Context, artifact Artifact, opts TimelineOp
 		if err != nil {
 			return err
 		}
-		f := newFollower(w, t, subject)
-		for _, s := range sightings {
-			if err := f.step(s); err != nil {
-				return err
-			}
-		}
-		return subject.finish()
+		return w.follow(t, subject, sightings)
 	})
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -243,11 +237,12 @@ func (s *Store) Overview(ctx context.Context, opts TimelineOptions, limit int) (
 		}
 		for _, label := range slices.Sorted(maps.Keys(labels)) {
 			t := &Timeline{Scope: scopeOf(w.entries[0]), Dataset: label}
-			f := newFollower(w, t, &datasetSubject{walk: w})
-			for _, snap := range snaps {
-				if err := f.step(sightingOf(snap, func(d *store.Dataset) bool { return d.Label == label })); err != nil {
-					return err
-				}
+			sightings := make([]sighting, len(snaps))
+			for i, snap := range snaps {
+				sightings[i] = sightingOf(snap, func(d *store.Dataset) bool { return d.Label == label })
+			}
+			if err := w.follow(t, &datasetSubject{walk: w}, sightings); err != nil {
+				return err
 			}
 			all = append(all, t)
 		}

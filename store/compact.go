@@ -184,17 +184,21 @@ type tip struct {
 
 // rewrite writes each kept version as its difference from the one before, and
 // makes l the lineage of the result.
-func (c *compaction) rewrite(g *stager, h *history, l *lineage) error {
+func (c *compaction) rewrite(g *stager, h *history, l *lineage) (err error) {
 	defer clear(c.old.versions)
-	var last tip
 	numbers := slices.Sorted(maps.Keys(h.versions))
 	l.Newest = numbers[len(numbers)-1]
-	for _, number := range numbers {
-		v, err := c.old.version(g.scope.place(), number)
-		if err != nil {
+	versions := make([]*Version, len(numbers))
+	for i, number := range numbers {
+		if versions[i], err = c.old.version(g.scope.place(), number); err != nil {
 			return err
 		}
-		keep, next := h.versions[number], tip{Version: v}
+	}
+	series := NewSeries(slices.Values(versions))
+	defer func() { err = errors.Join(err, series.Close()) }()
+	var last tip
+	for _, v := range versions {
+		keep, next := h.versions[v.number], tip{Version: v}
 		if keep.retained == compare.Value {
 			next.layout = v.Layout()
 		}
@@ -209,7 +213,7 @@ func (c *compaction) rewrite(g *stager, h *history, l *lineage) error {
 			if keep.complete && outweigh(last.depth, last.entries, last.base) {
 				under = nil
 			}
-			entries, err = c.writeDifference(g, under, v, next.layout)
+			entries, err = c.writeDifference(g, series, under, v, next.layout)
 		}
 		if err != nil {
 			return err
@@ -218,7 +222,7 @@ func (c *compaction) rewrite(g *stager, h *history, l *lineage) error {
 			next.depth, next.entries, next.base = last.depth+1, last.entries+entries, last.base
 		}
 		if keep.complete {
-			last, l.Head = next, number
+			last, l.Head = next, v.number
 		}
 	}
 	if last.Version != nil && int(last.depth)+1 == len(numbers) {
@@ -241,14 +245,14 @@ func (c *compaction) copyValues(g *stager, p place, blocks int, others ...string
 	return err
 }
 
-func (c *compaction) writeDifference(g *stager, under, v *Version, layout run.Layout) (uint64, error) {
+func (c *compaction) writeDifference(g *stager, series *Series, under, v *Version, layout run.Layout) (uint64, error) {
 	w := g.newRun(v.number, layout)
 	defer w.Abandon()
 	h := v.head
 	if h.Under = 0; under != nil {
 		h.Under, h.From, h.Step = under.number, under.number, Step{}
 	}
-	err := Changes(c.scratch, under, v, layout.Cells != run.NoCells, func(before, after run.Row) error {
+	err := series.Changes(c.scratch, under, v, layout.Cells != run.NoCells, func(before, after run.Row) error {
 		if under != nil {
 			h.Step.Count(before, after)
 		}

@@ -154,7 +154,10 @@ func (v *Version) Walk(scratch *run.Scratch, cells bool) *run.Overlay {
 // Changes visits, in order, at least every key whose entry differs between two
 // versions. Of the runs that they share it reads only the blocks with such keys.
 func Changes(scratch *run.Scratch, before, after *Version, cells bool, visit func(before, after run.Row) error) error {
-	left, right := before.chain(), after.chain()
+	return changes(scratch, before.chain(), after.chain(), cells, visit)
+}
+
+func changes(scratch *run.Scratch, left, right []*Version, cells bool, visit func(before, after run.Row) error) error {
 	n := 0
 	for n < min(len(left), len(right)) && left[n] == right[n] {
 		n++
@@ -232,7 +235,7 @@ func (v *Version) intact() error {
 }
 
 // outweighed reports whether the deltas up to v cost more to read than a new
-// base would to write. Each has a price beyond its entries.
+// base would to write.
 func (v *Version) outweighed() bool {
 	var depth, entries uint64
 	for ; v.under != nil; v = v.under {
@@ -241,8 +244,11 @@ func (v *Version) outweighed() bool {
 	return outweigh(depth, entries, v.run.Entries)
 }
 
+// runPrice is what reading a run costs beyond its entries, in entries.
+const runPrice = 32
+
 func outweigh(depth, entries, base uint64) bool {
-	return depth > 0 && entries+32*depth >= base || depth >= 2048 && 512*depth >= base
+	return depth > 0 && entries+runPrice*depth >= base || depth >= 2048 && 512*depth >= base
 }
 
 // A Trace follows one key through versions, and reads each run once.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,9 @@ type Scratch struct {
 func NewScratch(ctx context.Context, dir string, limit int) *Scratch {
 	return &Scratch{ctx: ctx, dir: dir, limit: limit}
 }
+
+// Another returns scratch space like s, that can be closed before it.
+func (s *Scratch) Another() *Scratch { return NewScratch(s.ctx, s.dir, s.limit) }
 
 // Close removes the file, and with it every run that was written there.
 func (s *Scratch) Close() error {
@@ -235,4 +239,18 @@ func (s *Scratch) Overlay(runs []*Run, l Layout) *Overlay {
 		return &Overlay{err: err}
 	}
 	return open(slices.Concat(runs[:keep], rest))
+}
+
+// Excerpt returns a run of the entries of from that have the keys of some others.
+func (s *Scratch) Excerpt(from, keys *Overlay, l Layout) (*Run, error) {
+	return s.write(l, func(w *Writer) error {
+		for keys.Next() && from.Err() == nil {
+			if row := from.Find(keys.Key()); row.Valid() {
+				if err := w.Copy(row, row.Number()); err != nil {
+					return err
+				}
+			}
+		}
+		return cmp.Or(keys.Err(), from.Err())
+	})
 }

@@ -91,8 +91,14 @@ func (b *bench) manySnapshots() {
 	b.shape(name, "`drill`, first to last", b.pw("drill", "orders", fmt.Sprint("latest~", n-1)).findsChange())
 	b.shape(name, "`capture`", b.pw("capture", "orders=many.csv", "--key", "id", "--keep-values"))
 	b.shape(name, "`verify`", b.pw("verify"))
+	b.keepDaily(name)
+}
+
+// keepDaily times the first compaction after a forget. A second has nothing to fold.
+func (b *bench) keepDaily(name string) {
 	b.output(b.pw("forget", "--keep-daily", "1000", "--store", "x.db"))
-	b.shape(name, "`compact`, keeping one a day", b.pw("compact"))
+	b.copy("x.db", "x0.db")()
+	b.shape(name, "`compact`, keeping one a day", b.pw("compact").after(b.copy("x0.db", "x.db")))
 }
 
 func (b *bench) longHistory() {
@@ -102,7 +108,8 @@ func (b *bench) longHistory() {
 	b.shape(name, "`drill`, last two", b.pw("drill", "orders").findsChange())
 	b.shape(name, "`capture`", b.pw("capture", "orders=long.csv", "--key", "id", "--keep-values"))
 	b.shape(name, "`verify`", b.pw("verify"))
-	b.shape(name, "`compact`", b.pw("compact"))
+	b.shape(name, "`timeline --column`", b.pw("timeline", "orders", "--column", "sku"))
+	b.keepDaily(name)
 }
 
 func (b *bench) manyDatasets() {
