@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func TestAMillionDeepChainNeedsNoStack(t *testing.T) {
@@ -24,13 +25,13 @@ func TestAMillionDeepChainNeedsNoStack(t *testing.T) {
 		c.ArtifactID[i], c.ParentID[i] = i, i-1 // the root's parent wraps to NullID
 	}
 	c.Level[depth-1] = Dataset // never read, so its UNKNOWN must reach the root
-	o := must(NewObservations(snap().context, c, nil))
+	o := expect.Must(NewObservations(snap().context, c, nil))
 
-	result := must(Compare(o, o, Dataset))
+	result := expect.Must(Compare(o, o, Dataset))
 	if root := result.Row(0); result.Len() != depth || root.Reason != ReasonChildUnknown {
 		t.Errorf("%d rows, root %+v", result.Len(), root)
 	}
-	if leaves := must(DrillDown(o, o, 0, Dataset)).Comparison(); leaves.Len() != 1 || leaves.Row(0).ArtifactID != depth-1 {
+	if leaves := expect.Must(DrillDown(o, o, 0, Dataset)).Comparison(); leaves.Len() != 1 || leaves.Row(0).ArtifactID != depth-1 {
 		t.Errorf("the drill-down found %d rows", leaves.Len())
 	}
 	c.ParentID[0] = depth - 1
@@ -41,8 +42,8 @@ func TestAMillionDeepChainNeedsNoStack(t *testing.T) {
 
 func TestResultsAreOwnedAndKeepFailures(t *testing.T) {
 	d := snap(table(1, NullID, 7)).failing().document()
-	o := must(d.Observations())
-	result := must(Compare(o, o, Record))
+	o := expect.Must(d.Observations())
+	result := expect.Must(Compare(o, o, Record))
 	row := result.Row(0)
 
 	d.ArtifactID[0], d.ObservedAtNS[0], d.Failures[0] = 9, 9, "overwritten"
@@ -58,8 +59,8 @@ func TestResultsAreOwnedAndKeepFailures(t *testing.T) {
 func TestStatesOfAnUnknownAlgorithmAreOpaque(t *testing.T) {
 	d := snap(table(1, NullID, 7)).ordered().document()
 	d.AlgorithmID, d.FingerprintLength[0], d.FingerprintWords = fingerprint.ID{9}, 1, []uint64{42}
-	o := must(d.Observations())
-	if row := must(Compare(o, o, Dataset)).Row(0); row.Reason != ReasonAlgorithmUnsupported {
+	o := expect.Must(d.Observations())
+	if row := expect.Must(Compare(o, o, Dataset)).Row(0); row.Reason != ReasonAlgorithmUnsupported {
 		t.Errorf("got %+v", row)
 	}
 }
@@ -89,7 +90,7 @@ func TestDrillNamesTheDatasetsThatStopShort(t *testing.T) {
 		return snap(box(1, NullID), table(2, 1, content), table(3, 1, 7), table(4, NullID, 7)).
 			per(ds(2).keyless(), ds(3), ds(4).keyless()).observations()
 	}
-	d := must(DrillDown(build(7), build(8), 1, Record))
+	d := expect.Must(DrillDown(build(7), build(8), 1, Record))
 	if coarse := d.Coarse(); len(coarse) != 1 || coarse[0].ArtifactID != 2 || coarse[0].Status != Changed {
 		t.Errorf("coarse rows %+v", coarse)
 	}
@@ -131,7 +132,7 @@ func TestSummarize(t *testing.T) {
 	}}
 	got, want := tables.Summarize(snap().context), snap().incomplete().retaining(Record).context
 	// SHA-256 of the prefix and the two identities, computed apart from this code.
-	want.SchemaID = must(fingerprint.ParseID("a05cee7ce8d1ddf5a548e0cc6c17f34ab66af3b1c434e52a76a0b780f6a4b73a"))
+	want.SchemaID = expect.Must(fingerprint.ParseID("a05cee7ce8d1ddf5a548e0cc6c17f34ab66af3b1c434e52a76a0b780f6a4b73a"))
 	want.Failures = []string{"listing", "bad line in 2"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
@@ -149,7 +150,7 @@ func BenchmarkCompare(b *testing.B) {
 	}
 	o := snap(nodes...).per(ds(0)).observations()
 	for b.Loop() {
-		must(Compare(o, o, Record))
+		expect.Must(Compare(o, o, Record))
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(nodes)), "ns/row")
 }

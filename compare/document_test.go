@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func fullDocument() Document {
@@ -19,16 +21,16 @@ func fullDocument() Document {
 
 func TestDocumentRoundTrip(t *testing.T) {
 	want := fullDocument()
-	indented := must(json.MarshalIndent(want, "", "\t"))
+	indented := expect.Must(json.MarshalIndent(want, "", "\t"))
 	for name, text := range map[string][]byte{
-		"compact":          must(want.MarshalJSON()),
+		"compact":          expect.Must(want.MarshalJSON()),
 		"saved on Windows": append([]byte("\uFEFF"), bytes.ReplaceAll(indented, []byte("\n"), []byte("\r\n"))...),
 	} {
 		var got Document
 		if err := got.UnmarshalJSON(text); err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		got.Values[5] = must(json.Marshal(got.Values[5])) // drops the indentation
+		got.Values[5] = expect.Must(json.Marshal(got.Values[5])) // drops the indentation
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
@@ -36,7 +38,7 @@ func TestDocumentRoundTrip(t *testing.T) {
 }
 
 func TestAMissingInventoryIsDerivedConservatively(t *testing.T) {
-	text := strings.Replace(string(must(fullDocument().MarshalJSON())), `,"inventory":{"discovery_complete":true,"failures":["disk"]}`, "", 1)
+	text := strings.Replace(string(expect.Must(fullDocument().MarshalJSON())), `,"inventory":{"discovery_complete":true,"failures":["disk"]}`, "", 1)
 	var d Document
 	if err := d.UnmarshalJSON([]byte(text)); err != nil {
 		t.Fatal(err)
@@ -47,7 +49,7 @@ func TestAMissingInventoryIsDerivedConservatively(t *testing.T) {
 }
 
 func TestBadDocumentsNameTheCause(t *testing.T) {
-	good := string(must(fullDocument().MarshalJSON()))
+	good := string(expect.Must(fullDocument().MarshalJSON()))
 	for _, tc := range []struct{ old, new, want string }{
 		{good, "", "not JSON"},
 		{good, good[:len(good)/2], "not JSON"},
@@ -91,7 +93,7 @@ func TestBadDocumentsNameTheCause(t *testing.T) {
 			t.Errorf("%.60s: got %v, want %q", tc.new, err, tc.want)
 		}
 	}
-	plain := must(snap().document().MarshalJSON())
+	plain := expect.Must(snap().document().MarshalJSON())
 	err := new(Document).UnmarshalJSON(append(plain[:len(plain)-1], `,"inventory":{"discovery_complete":false,"failures":[]}}`...))
 	if err == nil || !strings.Contains(err.Error(), "no datasets") {
 		t.Errorf("an inventory alone: got %v", err)
@@ -118,8 +120,8 @@ func TestDatasetsMustAgreeWithTheColumns(t *testing.T) {
 // Whatever the decoder accepts can be written again, and shows no change
 // against itself.
 func FuzzDocument(f *testing.F) {
-	f.Add(must(fullDocument().MarshalJSON()))
-	f.Add(must(snap(table(1, 9, 7).at(3), rec(2, 1, 0).unread()).ordered().document().MarshalJSON()))
+	f.Add(expect.Must(fullDocument().MarshalJSON()))
+	f.Add(expect.Must(snap(table(1, 9, 7).at(3), rec(2, 1, 0).unread()).ordered().document().MarshalJSON()))
 	for _, v := range readVectors[inputVector](f, "c6-inputs.jsonl") {
 		f.Add([]byte(v.Snapshot))
 	}
@@ -131,11 +133,11 @@ func FuzzDocument(f *testing.F) {
 		if !json.Valid(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
 			t.Fatal("accepted text that is not JSON")
 		}
-		written := must(first.MarshalJSON())
-		if err := second.UnmarshalJSON(written); err != nil || !bytes.Equal(written, must(second.MarshalJSON())) {
+		written := expect.Must(first.MarshalJSON())
+		if err := second.UnmarshalJSON(written); err != nil || !bytes.Equal(written, expect.Must(second.MarshalJSON())) {
 			t.Fatalf("%s does not round-trip: %v", written, err)
 		}
-		if result := must(Compare(must(first.Observations()), must(second.Observations()), Value)); result.Status() == Changed {
+		if result := expect.Must(Compare(expect.Must(first.Observations()), expect.Must(second.Observations()), Value)); result.Status() == Changed {
 			t.Fatal("a snapshot differs from itself")
 		}
 	})

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 type publishedColumn struct{ Name, Type string }
@@ -55,7 +57,7 @@ func TestThePublishedSchemaHolds(t *testing.T) {
 		Input                     []publishedColumn `json:"input_columns"`
 		Result                    []publishedColumn `json:"result_columns"`
 	}
-	if err := json.Unmarshal(must(os.ReadFile("../tests/fixtures/comparison_schema_v1.json")), &want); err != nil {
+	if err := json.Unmarshal(expect.Must(os.ReadFile("../tests/fixtures/comparison_schema_v1.json")), &want); err != nil {
 		t.Fatal(err)
 	}
 	if want.Version != SchemaVersion || want.NullID != NullID {
@@ -83,8 +85,8 @@ func TestThePublishedSchemaHolds(t *testing.T) {
 }
 
 func TestUnknownNamesAndCodesFailClosed(t *testing.T) {
-	if must(ParseStatus("REMOVED")) != Removed || must(ParseReason("READ_ERROR")) != ReasonReadError ||
-		must(ParseLevel("record")) != Record || must(ParseFlags(Flags(knownFlags).String())) != knownFlags {
+	if expect.Must(ParseStatus("REMOVED")) != Removed || expect.Must(ParseReason("READ_ERROR")) != ReasonReadError ||
+		expect.Must(ParseLevel("record")) != Record || expect.Must(ParseFlags(Flags(knownFlags).String())) != knownFlags {
 		t.Error("a known name was misread")
 	}
 	if s, err := ParseStatus("SIMILAR"); err == nil || s.Valid() {
@@ -105,7 +107,7 @@ func TestUnknownNamesAndCodesFailClosed(t *testing.T) {
 			t.Errorf("%T wrote %s", code, text)
 		}
 	}
-	got := string(must(json.Marshal([]encoding.TextMarshaler{Added, ReasonNone, Value, AfterPresent, Available})))
+	got := string(expect.Must(json.Marshal([]encoding.TextMarshaler{Added, ReasonNone, Value, AfterPresent, Available})))
 	if want := `["ADDED","NONE","value","2","AVAILABLE"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -8,14 +8,8 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // A spec describes one node of a test snapshot. Its state is made from content.
 type spec struct {
@@ -136,16 +130,16 @@ func (s snapshot) document() Document {
 
 func (s snapshot) observations() *Observations {
 	d := s.document()
-	return must(d.Observations())
+	return expect.Must(d.Observations())
 }
 
 // roundTripped returns the snapshot as it is after export and import.
 func (s snapshot) roundTripped() *Observations {
 	var d Document
-	if err := d.UnmarshalJSON(must(s.document().MarshalJSON())); err != nil {
+	if err := d.UnmarshalJSON(expect.Must(s.document().MarshalJSON())); err != nil {
 		panic(err)
 	}
-	return must(d.Observations())
+	return expect.Must(d.Observations())
 }
 
 // A truthCase is a comparison, or a drill-down into an artifact that is not 0.
@@ -162,9 +156,9 @@ type truthCase struct {
 
 func (tc truthCase) answer(before, after *Observations) (string, *Result) {
 	resolution := cmp.Or(tc.resolution, Value)
-	result := must(Compare(before, after, resolution))
+	result := expect.Must(Compare(before, after, resolution))
 	if tc.drill != 0 {
-		d := must(DrillDown(before, after, tc.drill, resolution))
+		d := expect.Must(DrillDown(before, after, tc.drill, resolution))
 		if result = d.Comparison(); result == nil {
 			return fmt.Sprint(d.Availability(), " ", d.Reason()), nil
 		}

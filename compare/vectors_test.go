@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // readVectors decodes each line of a vector file.
 func readVectors[T any](tb testing.TB, name string) (vectors []T) {
 	tb.Helper()
-	for line := range bytes.Lines(must(os.ReadFile("../tests/fixtures/vectors/" + name))) {
+	for line := range bytes.Lines(expect.Must(os.ReadFile("../tests/fixtures/vectors/" + name))) {
 		var v T
 		if err := json.Unmarshal(line, &v); err != nil {
 			tb.Fatal(err)
@@ -94,8 +96,8 @@ func TestComparisonVectors(t *testing.T) {
 	}
 	for _, v := range readVectors[vector](t, "c6.jsonl") {
 		t.Run(v.Name, func(t *testing.T) {
-			before, after := must(v.Before.Observations()), must(v.After.Observations())
-			v.Compare.Want.check(t, must(Compare(before, after, v.Compare.Resolution)))
+			before, after := expect.Must(v.Before.Observations()), expect.Must(v.After.Observations())
+			v.Compare.Want.check(t, expect.Must(Compare(before, after, v.Compare.Resolution)))
 
 			want := v.Drill.Want
 			got, err := DrillDown(before, after, v.Drill.Artifact, v.Drill.Resolution)
@@ -121,7 +123,7 @@ func TestExportEqualsImport(t *testing.T) {
 			if err := errors.Join(d.UnmarshalJSON(text), json.Unmarshal(text, &imported)); err != nil {
 				t.Fatal(err)
 			}
-			if err := json.Unmarshal(must(json.Marshal(d)), &exported); err != nil || !reflect.DeepEqual(imported, exported) {
+			if err := json.Unmarshal(expect.Must(json.Marshal(d)), &exported); err != nil || !reflect.DeepEqual(imported, exported) {
 				t.Fatalf("%v\nimported %v\nexported %v", err, imported, exported)
 			}
 		}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func TestAnIDHasOneSpelling(t *testing.T) {
 	id := fingerprint.AlgorithmID()
-	text := string(must(id.MarshalText()))
-	if must(fingerprint.ParseID(text)) != id || id.String() != text {
+	text := string(expect.Must(id.MarshalText()))
+	if expect.Must(fingerprint.ParseID(text)) != id || id.String() != text {
 		t.Errorf("%s does not round-trip", text)
 	}
 	for _, bad := range []string{"", text[1:], text + "00", strings.ToUpper(text), "g" + text[1:]} {
@@ -23,7 +24,7 @@ func TestAnIDHasOneSpelling(t *testing.T) {
 }
 
 func TestUnknownModesAndProfilesAreRefused(t *testing.T) {
-	if got := string(must(json.Marshal([]fingerprint.Mode{0, 1}))); got != `["multiset","ordered"]` {
+	if got := string(expect.Must(json.Marshal([]fingerprint.Mode{0, 1}))); got != `["multiset","ordered"]` {
 		t.Errorf("modes marshal as %s", got)
 	}
 	for name, err := range map[string]error{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // plainBLAKE2b follows RFC 7693 and shares no code with the hashing under test.
@@ -95,9 +96,9 @@ func TestOracleGivesTheRFC7693Vector(t *testing.T) {
 func TestContributionMatchesTheOracleAcrossBlockEdges(t *testing.T) {
 	for _, c := range allContexts(t) {
 		for length := range 400 {
-			words := must(record.Words(c.Profile(), texts(strings.Repeat("x", length))))
+			words := expect.Must(record.Words(c.Profile(), texts(strings.Repeat("x", length))))
 			position := positionIn(c, 1<<40+uint64(length))
-			got := must(c.Contribution(position, words))
+			got := expect.Must(c.Contribution(position, words))
 			if bigSum(got.Sum()).Cmp(oracleDigest(c, position, words)) != 0 {
 				t.Fatalf("%v %v, %d bytes: digest differs from the oracle's", c.Profile(), c.Mode(), length)
 			}

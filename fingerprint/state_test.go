@@ -12,16 +12,10 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 const top = math.MaxUint64
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func errorOf[T any](_ T, err error) error { return err }
 
@@ -33,13 +27,13 @@ func texts(cells ...string) (values []record.Value) {
 }
 
 func strict(m fingerprint.Mode) *fingerprint.Context {
-	return must(fingerprint.NewContext(record.Strict, fingerprint.ID{1}, m))
+	return expect.Must(fingerprint.NewContext(record.Strict, fingerprint.ID{1}, m))
 }
 
 func allContexts(t *testing.T) (all []*fingerprint.Context) {
 	t.Helper()
 	for _, m := range []fingerprint.Mode{fingerprint.Multiset, fingerprint.Ordered} {
-		all = append(all, strict(m), must(fingerprint.NewContext(record.Logical, fingerprint.ID{1}, m)))
+		all = append(all, strict(m), expect.Must(fingerprint.NewContext(record.Logical, fingerprint.ID{1}, m)))
 	}
 	return all
 }
@@ -53,10 +47,10 @@ func positionIn(c *fingerprint.Context, position uint64) uint64 {
 
 // stateOf adds rows one by one, the first at start.
 func stateOf(c *fingerprint.Context, start uint64, rows ...[]string) fingerprint.State {
-	s := must(fingerprint.Empty(c, positionIn(c, start)))
+	s := expect.Must(fingerprint.Empty(c, positionIn(c, start)))
 	for i, row := range rows {
-		words := must(record.Words(c.Profile(), texts(row...)))
-		s = must(s.Merge(must(c.Contribution(positionIn(c, start+uint64(i)), words))))
+		words := expect.Must(record.Words(c.Profile(), texts(row...)))
+		s = expect.Must(s.Merge(expect.Must(c.Contribution(positionIn(c, start+uint64(i)), words))))
 	}
 	return s
 }
@@ -72,13 +66,13 @@ func TestCarriesAndBorrowsCrossLimbs(t *testing.T) {
 		{sum{top, top, top, top}, sum{top, top, top, top}, sum{top - 1, top, top, top}},
 		{sum{1 << 63, 0, 1 << 63, 5}, sum{1 << 63, top, 1 << 63, 6}, sum{0, 0, 1, 12}},
 	} {
-		a := must(fingerprint.NewState(c, fingerprint.NoStart, 2, tc.a))
-		b := must(fingerprint.NewState(c, fingerprint.NoStart, 3, tc.b))
-		total := must(a.Merge(b))
+		a := expect.Must(fingerprint.NewState(c, fingerprint.NoStart, 2, tc.a))
+		b := expect.Must(fingerprint.NewState(c, fingerprint.NoStart, 3, tc.b))
+		total := expect.Must(a.Merge(b))
 		if total.Sum() != tc.total || total.Count() != 5 {
 			t.Errorf("%x + %x = %x, count %d", tc.a, tc.b, total.Sum(), total.Count())
 		}
-		if must(total.Subtract(b)) != a || must(total.Subtract(a)) != b {
+		if expect.Must(total.Subtract(b)) != a || expect.Must(total.Subtract(a)) != b {
 			t.Errorf("%x: subtraction does not undo the merge", tc.total)
 		}
 	}
@@ -111,7 +105,7 @@ func TestPermutations(t *testing.T) {
 
 func TestDifferencesThatAWeakerSumWouldMiss(t *testing.T) {
 	c, a, b := strict(fingerprint.Multiset), []string{"ann", "1"}, []string{"bob", "2"}
-	otherSchema := must(fingerprint.NewContext(record.Strict, fingerprint.ID{2}, fingerprint.Multiset))
+	otherSchema := expect.Must(fingerprint.NewContext(record.Strict, fingerprint.ID{2}, fingerprint.Multiset))
 	for name, pair := range map[string][2]fingerprint.State{
 		"cells swapped across rows": {stateOf(c, 0, a, b), stateOf(c, 0, []string{"ann", "2"}, []string{"bob", "1"})},
 		"cells swapped in a row":    {stateOf(c, 0, a), stateOf(c, 0, []string{"1", "ann"})},
@@ -150,7 +144,7 @@ func TestPartitionTrees(t *testing.T) {
 					return stateOf(c, start+uint64(from), rows[from:to]...)
 				}
 				middle := from + split(to-from)
-				return must(tree(from, middle).Merge(tree(middle, to)))
+				return expect.Must(tree(from, middle).Merge(tree(middle, to)))
 			}
 			if tree(0, len(rows)) != stateOf(c, start, rows...) {
 				t.Errorf("%v %v: the %s tree differs from the sequence", c.Profile(), c.Mode(), name)
@@ -178,23 +172,23 @@ func checkUpdates(t *testing.T, c *fingerprint.Context, seed uint64) {
 		switch at := rng.IntN(len(rows) + 1); {
 		case at == len(rows) || rng.IntN(4) > 0:
 			row := []string{strconv.Itoa(rng.IntN(9))}
-			state = must(state.Merge(stateOf(c, start+uint64(len(rows)), row)))
+			state = expect.Must(state.Merge(stateOf(c, start+uint64(len(rows)), row)))
 			rows = append(rows, row)
 		case c.Mode() == fingerprint.Ordered:
-			state = must(state.RemoveSuffix(stateOf(c, start+uint64(at), rows[at:]...)))
+			state = expect.Must(state.RemoveSuffix(stateOf(c, start+uint64(at), rows[at:]...)))
 			rows = rows[:at]
 		default:
-			state = must(state.Subtract(stateOf(c, 0, rows[at])))
+			state = expect.Must(state.Subtract(stateOf(c, 0, rows[at])))
 			rows = slices.Delete(rows, at, at+1)
 		}
 		want := new(big.Int)
 		for i, row := range rows {
-			want.Add(want, oracleDigest(c, start+uint64(i), must(record.Words(c.Profile(), texts(row...)))))
+			want.Add(want, oracleDigest(c, start+uint64(i), expect.Must(record.Words(c.Profile(), texts(row...)))))
 		}
 		if bigSum(state.Sum()).Cmp(mod256(want)) != 0 || state.Count() != uint64(len(rows)) || state.Start() != positionIn(c, start) {
 			t.Fatalf("step %d: state %v does not describe %v", step, state.Words(), rows)
 		}
-		if words := state.Words(); must(fingerprint.StateFromWords(c, words[:])) != state {
+		if words := state.Words(); expect.Must(fingerprint.StateFromWords(c, words[:])) != state {
 			t.Fatalf("step %d: the words do not round-trip", step)
 		}
 	}
@@ -202,15 +196,15 @@ func checkUpdates(t *testing.T, c *fingerprint.Context, seed uint64) {
 
 func TestErrors(t *testing.T) {
 	set, list := strict(fingerprint.Multiset), strict(fingerprint.Ordered)
-	logical := must(fingerprint.NewContext(record.Logical, set.Schema(), fingerprint.Multiset))
-	otherSchema := must(fingerprint.NewContext(record.Strict, fingerprint.ID{2}, fingerprint.Multiset))
+	logical := expect.Must(fingerprint.NewContext(record.Logical, set.Schema(), fingerprint.Multiset))
+	otherSchema := expect.Must(fingerprint.NewContext(record.Strict, fingerprint.ID{2}, fingerprint.Multiset))
 	state := func(c *fingerprint.Context, start, count uint64) fingerprint.State {
-		return must(fingerprint.NewState(c, positionIn(c, start), count, fingerprint.Sum{min(count, 9)}))
+		return expect.Must(fingerprint.NewState(c, positionIn(c, start), count, fingerprint.Sum{min(count, 9)}))
 	}
 	decode := func(c *fingerprint.Context, words ...uint64) error {
 		return errorOf(fingerprint.StateFromWords(c, words))
 	}
-	words := must(record.Words(record.Strict, texts("a")))
+	words := expect.Must(record.Words(record.Strict, texts("a")))
 	a, b, run := stateOf(set, 0, []string{"a"}), stateOf(set, 0, []string{"b"}), state(list, 10, 5)
 
 	for _, tc := range []struct {

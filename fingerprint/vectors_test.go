@@ -11,6 +11,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 type vector struct {
@@ -28,13 +29,13 @@ type vector struct {
 
 func parseWords(decimals []string) (words []uint64) {
 	for _, d := range decimals {
-		words = append(words, must(strconv.ParseUint(d, 10, 64)))
+		words = append(words, expect.Must(strconv.ParseUint(d, 10, 64)))
 	}
 	return words
 }
 
 func TestVectors(t *testing.T) {
-	lines := slices.Collect(bytes.Lines(must(os.ReadFile("../tests/fixtures/vectors/c3.jsonl"))))
+	lines := slices.Collect(bytes.Lines(expect.Must(os.ReadFile("../tests/fixtures/vectors/c3.jsonl"))))
 	if len(lines) == 0 {
 		t.Fatal("no vectors")
 	}
@@ -49,12 +50,12 @@ func TestVectors(t *testing.T) {
 
 func (v vector) check(t *testing.T) {
 	profile, _ := record.ProfileOf(v.ProfileID)
-	c := must(fingerprint.NewContext(profile, v.SchemaID, v.Mode))
+	c := expect.Must(fingerprint.NewContext(profile, v.SchemaID, v.Mode))
 	if fingerprint.AlgorithmID() != v.AlgorithmID || c.ID() != v.ContextID {
 		t.Fatalf("algorithm %s, context %s", fingerprint.AlgorithmID(), c.ID())
 	}
-	want := must(fingerprint.StateFromWords(c, parseWords(v.State)))
-	state := must(fingerprint.Empty(c, want.Start()))
+	want := expect.Must(fingerprint.StateFromWords(c, parseWords(v.State)))
+	state := expect.Must(fingerprint.Empty(c, want.Start()))
 	for i, row := range v.Rows {
 		values := make([]record.Value, len(row))
 		for field, cell := range row {
@@ -62,15 +63,15 @@ func (v vector) check(t *testing.T) {
 				values[field] = texts(*cell)[0]
 			}
 		}
-		words := must(record.Words(profile, values))
+		words := expect.Must(record.Words(profile, values))
 		if !slices.Equal(words, parseWords(v.RecordWords[i])) {
 			t.Fatalf("row %d: words %v", i, words)
 		}
-		one := must(c.Contribution(positionIn(c, want.Start()+uint64(i)), words))
+		one := expect.Must(c.Contribution(positionIn(c, want.Start()+uint64(i)), words))
 		if digest := one.Sum().Bytes(); hex.EncodeToString(digest[:]) != v.Digests[i] {
 			t.Fatalf("row %d: digest %x", i, digest)
 		}
-		state = must(state.Merge(one))
+		state = expect.Must(state.Merge(one))
 	}
 	if words := state.Words(); state != want || !slices.Equal(words[:], parseWords(v.State)) {
 		t.Fatalf("state %v, want %v", words, v.State)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -13,14 +14,14 @@ func TestOpenStoreSeesItsOwnChangesToTheCatalog(t *testing.T) {
 	at := newSite(t)
 	check(t, at.capture("a", orders(numbered(0, 3, "x"))))
 	check(t, at.use(Write, func(s *Store, scratch *run.Scratch) error {
-		must(s.Entries())[0].ID = "the caller's own copy"
+		expect.Must(s.Entries())[0].ID = "the caller's own copy"
 		check(t, publish(s, scratch, "b", orders(numbered(0, 4, "x"))))
-		both := must(s.Entries())
+		both := expect.Must(s.Entries())
 		if len(both) != 2 || both[0].ID != "a" {
 			t.Fatalf("after a capture: %+v", both)
 		}
 		check(t, s.Forget(both[:1]))
-		if left := must(s.Entries()); len(left) != 1 || left[0].ID != "b" {
+		if left := expect.Must(s.Entries()); len(left) != 1 || left[0].ID != "b" {
 			t.Fatalf("after forgetting: %+v", left)
 		}
 		return nil

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -45,10 +46,10 @@ func (at site) decoded(t *testing.T) []byte {
 	check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
 		err := s.view(func(tx txn) error { return visit(tx, "") })
 		for _, n := range runs {
-			v := must(s.readHead(shop, n))
+			v := expect.Must(s.readHead(shop, n))
 			c := v.run.Cursor()
 			for all = append(all, v.Keys.Example...); c.Next(); {
-				all = append(append(all, c.Key()...), must(c.Cells())...)
+				all = append(append(all, c.Key()...), expect.Must(c.Cells())...)
 			}
 			err = errors.Join(err, c.Err())
 		}
@@ -137,7 +138,7 @@ func TestTurnoverCostsNothingOnceForgotten(t *testing.T) {
 		check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
 			known, _ := s.readRegistry(shop, 0)
 			for _, n := range known["1orders"].Lineages[0].Retired {
-				runs, keys = runs+1, keys+must(s.readHead(shop, n)).run.Entries
+				runs, keys = runs+1, keys+expect.Must(s.readHead(shop, n)).run.Entries
 			}
 			return nil
 		}))

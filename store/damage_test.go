@@ -13,11 +13,12 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
 func (tx txn) spoil(p place, key []byte) error {
-	sealed := p.seal(nil, key, must(tx.need(p, key)))
+	sealed := p.seal(nil, key, expect.Must(tx.need(p, key)))
 	sealed[len(sealed)/2] ^= 4
 	return tx.putSealed(p, key, sealed)
 }
@@ -29,7 +30,7 @@ func (at site) spoil(t *testing.T, id string, key []byte) {
 }
 
 func (at site) damaged() (ids []string) {
-	for _, d := range must(at.verify()).Damaged {
+	for _, d := range expect.Must(at.verify()).Damaged {
 		ids = append(ids, d.ID)
 	}
 	return ids
@@ -48,9 +49,9 @@ func fourDays(t *testing.T) site {
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	foreign := newSite(t)
-	db := must(bolt.Open(foreign.Path, 0o600, nil))
+	db := expect.Must(bolt.Open(foreign.Path, 0o600, nil))
 	check(t, errors.Join(db.Update(func(tx *bolt.Tx) error {
-		return must(tx.CreateBucket([]byte("meta"))).Put([]byte("format"), []byte("theirs"))
+		return expect.Must(tx.CreateBucket([]byte("meta"))).Put([]byte("format"), []byte("theirs"))
 	}), db.Close()))
 	for words, file := range map[string][]byte{
 		"is empty":                     {},
@@ -93,7 +94,7 @@ func TestDamagedRun(t *testing.T) {
 				}
 				wantError(t, at.compact(), ErrCorrupt, "pwhist verify")
 				check(t, at.capture("new", orders(next), table{label: "other", rows: day(0)}))
-				got, was := must(at.read("new")), want["d3"]
+				got, was := expect.Must(at.read("new")), want["d3"]
 				if !got["orders"].holds(next) || got["orders"].Generation == was["orders"].Generation || got["orders"].ID != was["orders"].ID {
 					t.Fatalf("damage to %q of %s: the next capture builds on it", key, id)
 				}
@@ -103,7 +104,7 @@ func TestDamagedRun(t *testing.T) {
 				check(t, errors.Join(at.forget(lost...), at.compact()))
 				at.mustBeSound(t)
 				for _, id := range want.ids()[:first] {
-					if !reflect.DeepEqual(must(at.read(id)), want[id]) {
+					if !reflect.DeepEqual(expect.Must(at.read(id)), want[id]) {
 						t.Fatalf("%s has changed", id)
 					}
 				}
@@ -119,7 +120,7 @@ func TestLostCatalogLine(t *testing.T) {
 	for _, lose := range []func(txn, place, []byte) error{txn.delete, txn.spoil} {
 		at := start.clone(t)
 		at.tamper(t, func(tx txn) error { return lose(tx, catalogPlace, id) })
-		if v := must(at.verify()); len(v.Problems) != 1 || !reflect.DeepEqual(at.answers(), start.answers()) {
+		if v := expect.Must(at.verify()); len(v.Problems) != 1 || !reflect.DeepEqual(at.answers(), start.answers()) {
 			t.Fatalf("the manifest does not make up for the line: %+v", v)
 		}
 		wantError(t, at.capture("d3"), ErrExists)
@@ -142,14 +143,14 @@ func TestOutOfDateRecords(t *testing.T) {
 	revert := func(p place, key string, change func(site) error) site {
 		at := fourDays(t)
 		var old []byte
-		at.tamper(t, func(tx txn) error { old = bytes.Clone(must(tx.need(p, []byte(key)))); return nil })
+		at.tamper(t, func(tx txn) error { old = bytes.Clone(expect.Must(tx.need(p, []byte(key)))); return nil })
 		check(t, change(at))
 		at.tamper(t, func(tx txn) error { return tx.put(p, []byte(key), old) })
 		return at
 	}
 	at := revert(catalogPlace, "d1", func(at site) error { return at.pin("d1") })
 	wantError(t, at.forget("d1"), ErrCorrupt)
-	if check(t, at.compact()); !must(at.entries())[1].Pinned {
+	if check(t, at.compact()); !expect.Must(at.entries())[1].Pinned {
 		t.Fatal("a pin was lost")
 	}
 
@@ -171,11 +172,11 @@ func TestLostRegistryEntry(t *testing.T) {
 	for _, lose := range []func(txn, place, []byte) error{txn.delete, txn.spoil} {
 		at := fourDays(t)
 		at.tamper(t, func(tx txn) error { return lose(tx, shop.in(artifactsBucket), []byte("1orders")) })
-		if v := must(at.verify()); len(v.Problems) != 1 || len(v.Damaged) > 0 {
+		if v := expect.Must(at.verify()); len(v.Problems) != 1 || len(v.Damaged) > 0 {
 			t.Fatalf("verify: %+v", v)
 		}
 		check(t, at.capture("new", orders(day(3)), table{label: "other", rows: day(0)}))
-		was, is := must(at.read("d3")), must(at.read("new"))
+		was, is := expect.Must(at.read("d3")), expect.Must(at.read("new"))
 		if is["orders"].ID != was["orders"].ID || is["orders"].Generation == was["orders"].Generation || !reflect.DeepEqual(is["other"], was["other"]) {
 			t.Fatal("the dataset did not keep its ID and start a generation, or the other did not go on")
 		}
@@ -188,7 +189,7 @@ func TestDamagedLedger(t *testing.T) {
 	for _, key := range ledgerKeys {
 		at := fourDays(t)
 		at.tamper(t, func(tx txn) error { return tx.spoil(metaPlace, []byte(key)) })
-		if v := must(at.verify()); !v.Sound() || len(v.Warnings) != 1 || v.Snapshots != 4 {
+		if v := expect.Must(at.verify()); !v.Sound() || len(v.Warnings) != 1 || v.Snapshots != 4 {
 			t.Fatalf("verify: %+v", v)
 		}
 	}
@@ -202,7 +203,7 @@ func TestFreePageInUse(t *testing.T) {
 	check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
 		return s.view(func(tx txn) error {
 			free, _, _ := tx.walk(forReading).meta(uint64(tx.tx.ID() % 2))
-			native.PutUint64(file[int(free)*s.pageSize+pageHeaderSize:], uint64(must(tx.bucket(p)).Root()))
+			native.PutUint64(file[int(free)*s.pageSize+pageHeaderSize:], uint64(expect.Must(tx.bucket(p)).Root()))
 			return nil
 		})
 	}))

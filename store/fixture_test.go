@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -32,13 +33,6 @@ func check(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func isDamage(err error) bool { return errors.Is(err, ErrCorrupt) || errors.Is(err, ErrNotStore) }
@@ -93,7 +87,7 @@ func newSite(t testing.TB) site {
 	return siteAt(filepath.Join(dir, "store"))
 }
 
-func (at site) bytes() []byte { return must(os.ReadFile(at.Path)) }
+func (at site) bytes() []byte { return expect.Must(os.ReadFile(at.Path)) }
 
 func (at site) clone(t testing.TB) site {
 	twin := newSite(t)
@@ -103,7 +97,7 @@ func (at site) clone(t testing.TB) site {
 
 // files lists the store's directory.
 func (at site) files() (names []string) {
-	for _, e := range must(os.ReadDir(filepath.Dir(at.Path))) {
+	for _, e := range expect.Must(os.ReadDir(filepath.Dir(at.Path))) {
 		names = append(names, e.Name())
 	}
 	return names
@@ -248,7 +242,7 @@ func (r reading) holds(want rows) bool {
 		(r.Retained < compare.Value || maps.Equal(r.Values, want))
 }
 
-func keyText(key []byte) string { return must(run.SplitKey(nil, key))[0].String() }
+func keyText(key []byte) string { return expect.Must(run.SplitKey(nil, key))[0].String() }
 
 func readSnapshot(s *Store, scratch *run.Scratch, id string) (map[string]reading, error) {
 	e, err := entryOf(s, id)
@@ -298,7 +292,7 @@ func (at site) read(id string) (all map[string]reading, err error) {
 	return all, err
 }
 
-func (at site) orders(id string) reading { return must(at.read(id))["orders"] }
+func (at site) orders(id string) reading { return expect.Must(at.read(id))["orders"] }
 
 func (at site) entries() (entries []Entry, err error) {
 	err = at.use(Read, func(s *Store, _ *run.Scratch) error {
@@ -313,8 +307,8 @@ type answers map[string]map[string]reading
 
 func (at site) answers() answers {
 	all := answers{}
-	for _, e := range must(at.entries()) {
-		all[e.ID] = must(at.read(e.ID))
+	for _, e := range expect.Must(at.entries()) {
+		all[e.ID] = expect.Must(at.read(e.ID))
 	}
 	return all
 }
@@ -333,9 +327,9 @@ func (at site) version(t testing.TB, id string) (p place, depth int) {
 }
 
 func ordersVersion(s *Store, id string) *Version {
-	e := must(entryOf(s, id))
-	datasets := must(s.Load(e)).Datasets
-	return must(s.Version(&e, datasets[slices.IndexFunc(datasets, func(d *Dataset) bool { return d.Label == "orders" })]))
+	e := expect.Must(entryOf(s, id))
+	datasets := expect.Must(s.Load(e)).Datasets
+	return expect.Must(s.Version(&e, datasets[slices.IndexFunc(datasets, func(d *Dataset) bool { return d.Label == "orders" })]))
 }
 
 func wantError(t testing.TB, err, kind error, words ...string) {

@@ -16,6 +16,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -49,7 +50,7 @@ func newSpecimen(t *testing.T) *specimen {
 	}
 	check(t, at.thin(compare.Record, ids[1]))
 	check(t, at.pin(ids[2]))
-	return &specimen{at.bytes(), must(at.entries()), at.answers(), []table{tables[3], orders(numbered(0, 70, "b"))}}
+	return &specimen{at.bytes(), expect.Must(at.entries()), at.answers(), []table{tables[3], orders(numbered(0, 70, "b"))}}
 }
 
 // A span is some bytes of a file.
@@ -207,7 +208,7 @@ func (sp *specimen) endure(t *testing.T, at site, file []byte) (mended bool) {
 	}
 	if mended = tolerate("compact", at.compact()) && mended; mended {
 		at.mustBeSound(t)
-		if n := len(must(at.entries())); n != len(good) {
+		if n := len(expect.Must(at.entries())); n != len(good) {
 			t.Fatalf("%d snapshots are left of %d", n, len(good))
 		}
 	}
@@ -337,14 +338,14 @@ func TestDamagedMetaPage(t *testing.T) {
 		file[n*os.Getpagesize()+40] ^= 1
 		check(t, os.WriteFile(at.Path, one, 0o600))
 		// The last commit was a pin.
-		if !slices.Equal(must(at.entries()), sp.entries) || !reflect.DeepEqual(at.answers(), sp.want) {
+		if !slices.Equal(expect.Must(at.entries()), sp.entries) || !reflect.DeepEqual(at.answers(), sp.want) {
 			t.Fatalf("a commit was lost with meta page %d", n)
 		}
-		if v := must(at.verify()); !v.Sound() || len(v.Warnings) != 1 || !strings.Contains(v.Warnings[0], fmt.Sprint("meta page ", n)) {
+		if v := expect.Must(at.verify()); !v.Sound() || len(v.Warnings) != 1 || !strings.Contains(v.Warnings[0], fmt.Sprint("meta page ", n)) {
 			t.Fatalf("verify: %+v", v)
 		}
 		check(t, at.capture("new", sp.next...))
-		if v := must(at.verify()); !v.Sound() || len(v.Warnings) > 0 {
+		if v := expect.Must(at.verify()); !v.Sound() || len(v.Warnings) > 0 {
 			t.Fatalf("verify after a write: %+v", v)
 		}
 	}

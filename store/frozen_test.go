@@ -20,6 +20,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/migrations"
 )
 
@@ -46,7 +47,7 @@ func buildFrozen(t *testing.T, path string) {
 	capture := func(id string, q history.Request) {
 		now = now.Add(time.Hour)
 		q.ID, q.Time = id, now
-		must(s.Capture(ctx, q))
+		expect.Must(s.Capture(ctx, q))
 	}
 	values := func(sources []history.Source) history.Request {
 		return history.Request{Sources: sources, Rules: history.Rules{KeepValues: true}}
@@ -70,12 +71,12 @@ func buildFrozen(t *testing.T, path string) {
 			text bytes.Buffer
 			doc  compare.Document
 		)
-		must(0, errors.Join(s.Export(ctx, &text, history.Scope{}, history.Ref(fmt.Sprint("ordered", i))), doc.UnmarshalJSON(text.Bytes())))
-		must(s.Import(ctx, &doc, history.ImportOptions{ID: fmt.Sprint("imported", i), Namespace: "theirs", Time: now}))
+		expect.Must(0, errors.Join(s.Export(ctx, &text, history.Scope{}, history.Ref(fmt.Sprint("ordered", i))), doc.UnmarshalJSON(text.Bytes())))
+		expect.Must(s.Import(ctx, &doc, history.ImportOptions{ID: fmt.Sprint("imported", i), Namespace: "theirs", Time: now}))
 	}
-	must(s.Pin(ctx, history.Scope{}, true, "delta"))
-	must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{"thinned", "imported1"}, ThinTo: compare.Record}))
-	must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{"summary"}, ThinTo: compare.Dataset}))
+	expect.Must(s.Pin(ctx, history.Scope{}, true, "delta"))
+	expect.Must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{"thinned", "imported1"}, ThinTo: compare.Record}))
+	expect.Must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{"summary"}, ThinTo: compare.Dataset}))
 }
 
 // frozenAnswers describes each snapshot, with a digest of its export, and what changed in it.
@@ -87,8 +88,8 @@ func frozenAnswers(t *testing.T, s *history.Store) string {
 	} {
 		var retained compare.Level
 		for i, id := range ids {
-			snap, export := must(s.Show(t.Context(), history.Scope{}, id)), sha256.New()
-			must(0, s.Export(t.Context(), export, history.Scope{}, id))
+			snap, export := expect.Must(s.Show(t.Context(), history.Scope{}, id)), sha256.New()
+			expect.Must(0, s.Export(t.Context(), export, history.Scope{}, id))
 			fmt.Fprintf(&out, "%s at %s: %s, complete %v, pinned %v, export %.8x\n",
 				id, snap.Time.UTC().Format(time.RFC3339), snap.Context.Retained, snap.Complete(), snap.Pinned, export.Sum(nil))
 			if i > 0 {
@@ -101,29 +102,29 @@ func frozenAnswers(t *testing.T, s *history.Store) string {
 }
 
 func describeDiff(t *testing.T, out *bytes.Buffer, s *history.Store, before, after history.Ref, level compare.Level) {
-	c := must(s.Diff(t.Context(), history.Between{Before: before, After: after}, history.CompareOptions{Resolution: level}))
+	c := expect.Must(s.Diff(t.Context(), history.Between{Before: before, After: after}, history.CompareOptions{Resolution: level}))
 	fmt.Fprintf(out, "  since %s: %s %s\n", before, c.Status, c.Reason)
 	for row, err := range c.Rows() {
 		fmt.Fprintf(out, "    %d %s %s: %s %s %q %q\n",
-			must(row, err).ArtifactID, row.Level, row.Label, row.Status, row.Reason, row.Before.Values, row.After.Values)
+			expect.Must(row, err).ArtifactID, row.Level, row.Label, row.Status, row.Reason, row.Before.Values, row.After.Values)
 	}
-	must(0, c.Close())
+	expect.Must(0, c.Close())
 }
 
 func freeze(t *testing.T, format uint32) {
 	path := filepath.Join(t.TempDir(), "store")
 	buildFrozen(t, path)
 	var packed bytes.Buffer
-	w := must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
-	must(w.Write(must(os.ReadFile(path))))
-	must(0, errors.Join(w.Close(), os.WriteFile(frozenPath(format, "db.gz"), packed.Bytes(), 0o600),
+	w := expect.Must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
+	expect.Must(w.Write(expect.Must(os.ReadFile(path))))
+	expect.Must(0, errors.Join(w.Close(), os.WriteFile(frozenPath(format, "db.gz"), packed.Bytes(), 0o600),
 		os.WriteFile(frozenPath(format, "txt"), []byte(frozenAnswers(t, openHistory(t, path))), 0o600)))
 }
 
 func thaw(t *testing.T, format uint32) (path string) {
 	path = filepath.Join(t.TempDir(), "store")
-	r := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(frozenPath(format, "db.gz"))))))
-	must(0, os.WriteFile(path, must(io.ReadAll(r)), 0o600))
+	r := expect.Must(gzip.NewReader(bytes.NewReader(expect.Must(os.ReadFile(frozenPath(format, "db.gz"))))))
+	expect.Must(0, os.WriteFile(path, expect.Must(io.ReadAll(r)), 0o600))
 	return path
 }
 
@@ -133,34 +134,34 @@ func TestFrozenStores(t *testing.T) {
 	}
 	for _, step := range migrations.Released() {
 		s, ctx := openHistory(t, thaw(t, step.Version)), t.Context()
-		want := strings.ReplaceAll(string(must(os.ReadFile(frozenPath(step.Version, "txt")))), "\r", "")
-		if m := must(s.Migrate(ctx, false)); m.From != step.Version {
+		want := strings.ReplaceAll(string(expect.Must(os.ReadFile(frozenPath(step.Version, "txt")))), "\r", "")
+		if m := expect.Must(s.Migrate(ctx, false)); m.From != step.Version {
 			t.Fatalf("the store of format %d has format %d", step.Version, m.From)
 		}
 		for round := range 2 {
-			if got, v := frozenAnswers(t, s), must(s.Verify(ctx)); got != want || !v.Sound() {
+			if got, v := frozenAnswers(t, s), expect.Must(s.Verify(ctx)); got != want || !v.Sound() {
 				t.Fatalf("format %d, round %d: %+v, and the answers are\n%s", step.Version, round, v, got)
 			}
 			// Retired keys come back under their old IDs, and today's hashes match the old.
 			id := fmt.Sprint("later", round)
-			must(s.Capture(ctx, history.Request{ID: id, Sources: orders(stock(0, 120, 50)...)}))
+			expect.Must(s.Capture(ctx, history.Request{ID: id, Sources: orders(stock(0, 120, 50)...)}))
 			if changes := records(t, s, "base", history.Ref(id)); len(changes) > 0 {
 				t.Fatalf("format %d: the same rows differ: %q", step.Version, changes)
 			}
 			if old, now := firstRecordID(t, s, "base"), firstRecordID(t, s, history.Ref(id)); old != now {
 				t.Fatalf("format %d: record %d came back as %d", step.Version, old, now)
 			}
-			must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{history.Ref(id)}}))
-			must(s.Compact(ctx))
+			expect.Must(s.Forget(ctx, history.ForgetOptions{Snapshots: []history.Ref{history.Ref(id)}}))
+			expect.Must(s.Compact(ctx))
 		}
 	}
 }
 
 func firstRecordID(t *testing.T, s *history.Store, id history.Ref) uint64 {
-	c := must(s.Diff(t.Context(), history.Between{Before: id, After: id}, history.CompareOptions{Resolution: compare.Record, All: true}))
-	defer func() { must(0, c.Close()) }()
+	c := expect.Must(s.Diff(t.Context(), history.Between{Before: id, After: id}, history.CompareOptions{Resolution: compare.Record, All: true}))
+	defer func() { expect.Must(0, c.Close()) }()
 	for row, err := range c.Rows() {
-		if must(row, err).Label == "0" {
+		if expect.Must(row, err).Label == "0" {
 			return row.ArtifactID
 		}
 	}
@@ -172,15 +173,15 @@ func TestLostIdentityIsNeverAddedOrRemoved(t *testing.T) {
 	for _, lost := range []string{"artifacts", "catalog"} {
 		path := filepath.Join(t.TempDir(), "store")
 		s := openHistory(t, path)
-		first := must(s.Capture(t.Context(), history.Request{ID: "a", Sources: orders(stock(0, 2, 9)...)}))
-		db := must(bolt.Open(path, 0o600, nil))
-		must(0, errors.Join(db.Update(func(tx *bolt.Tx) error {
+		first := expect.Must(s.Capture(t.Context(), history.Request{ID: "a", Sources: orders(stock(0, 2, 9)...)}))
+		db := expect.Must(bolt.Open(path, 0o600, nil))
+		expect.Must(0, errors.Join(db.Update(func(tx *bolt.Tx) error {
 			if lost == "catalog" {
 				return tx.Bucket([]byte(lost)).Delete([]byte("a"))
 			}
 			return tx.Bucket([]byte("namespaces")).Bucket([]byte("default")).Bucket([]byte(first.Context.Scope)).DeleteBucket([]byte(lost))
 		}), db.Close()))
-		must(s.Capture(t.Context(), history.Request{ID: "b", Sources: orders(stock(0, 2, 9)...)}))
+		expect.Must(s.Capture(t.Context(), history.Request{ID: "b", Sources: orders(stock(0, 2, 9)...)}))
 		got := slices.Compact(slices.Sorted(slices.Values(records(t, s, "latest~1", "latest"))))
 		if want := map[string][]string{"artifacts": {"0 INCOMPARABLE", "1 INCOMPARABLE"}}[lost]; !slices.Equal(got, want) {
 			t.Errorf("with the %s lost: got %q, want %q", lost, got, want)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // An opener can be overtaken between opening the file and locking it.
@@ -15,7 +17,7 @@ func TestReplacedFileIsNotUsed(t *testing.T) {
 	t.Parallel()
 	at := twoSnapshots(t)
 	s := &Store{ctx: t.Context(), opts: at.Options, pageSize: os.Getpagesize()}
-	s.db = must(bolt.Open(at.Path, 0o600, &bolt.Options{OpenFile: func(path string, flag int, mode os.FileMode) (*os.File, error) {
+	s.db = expect.Must(bolt.Open(at.Path, 0o600, &bolt.Options{OpenFile: func(path string, flag int, mode os.FileMode) (*os.File, error) {
 		f, err := s.openFile(path, flag, mode)
 		return f, errors.Join(err, at.compact())
 	}}))

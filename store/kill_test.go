@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -45,8 +46,8 @@ func TestMain(m *testing.M) {
 }
 
 func (e errand) command() *exec.Cmd {
-	cmd := exec.Command(must(os.Executable()))
-	cmd.Env = append(os.Environ(), errandVariable+"="+string(must(json.Marshal(e))))
+	cmd := exec.Command(expect.Must(os.Executable()))
+	cmd.Env = append(os.Environ(), errandVariable+"="+string(expect.Must(json.Marshal(e))))
 	return cmd
 }
 
@@ -158,8 +159,8 @@ func threeSnapshots(t *testing.T) site {
 func (at site) leftovers(t *testing.T) (n int) {
 	check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
 		return s.view(func(tx txn) error {
-			n = len(must(tx.names(shop.in(runsBucket), runName(must(tx.ledger()).NextObject))))
-			if must(tx.get(metaPlace, []byte(pendingKey))) != nil {
+			n = len(expect.Must(tx.names(shop.in(runsBucket), runName(expect.Must(tx.ledger()).NextObject))))
+			if expect.Must(tx.get(metaPlace, []byte(pendingKey))) != nil {
 				n++
 			}
 			return nil
@@ -235,7 +236,7 @@ func killAtEachStep(t *testing.T, e errand, steps []string) {
 		}
 		if e.Op == "migrate" {
 			at.formats, files = laterFormats(), append(files, "store.format1.bak")
-			must(at.migrate(false))
+			expect.Must(at.migrate(false))
 			if !reflect.DeepEqual(siteAt(at.Path+".format1.bak").answers(), before) {
 				t.Fatalf("killed at %s, the backup is wrong", step)
 			}
@@ -269,7 +270,7 @@ func TestKillAtRandom(t *testing.T) {
 		at, acknowledged := threeSnapshots(t), []string(nil)
 		for round := range 5 {
 			cmd := errand{Path: at.Path, Op: "churn", ID: fmt.Sprint("r", round)}.command()
-			out := bufio.NewScanner(must(cmd.StdoutPipe()))
+			out := bufio.NewScanner(expect.Must(cmd.StdoutPipe()))
 			check(t, cmd.Start())
 			for first := true; out.Scan(); first = false {
 				if acknowledged = append(acknowledged, out.Text()); first {
@@ -303,7 +304,7 @@ func TestManyProcesses(t *testing.T) {
 		}
 		acknowledged = append(acknowledged, strings.Fields(fmt.Sprint(cmd.Stdout))...)
 	}
-	if n := len(must(at.entries())); n != 48 {
+	if n := len(expect.Must(at.entries())); n != 48 {
 		t.Fatalf("there are %d snapshots", n)
 	}
 	at.mustHaveWhole(t, acknowledged)
@@ -343,7 +344,7 @@ func TestFileSizeLimit(t *testing.T) {
 func TestFilesArePrivate(t *testing.T) {
 	t.Parallel()
 	at := threeSnapshots(t)
-	mode := func(path string) os.FileMode { return must(os.Stat(path)).Mode().Perm() }
+	mode := func(path string) os.FileMode { return expect.Must(os.Stat(path)).Mode().Perm() }
 	check(t, at.backup(at.Path+".copy"))
 	created := mode(at.Path)
 	check(t, at.compact())
@@ -353,7 +354,7 @@ func TestFilesArePrivate(t *testing.T) {
 	// What the owner chose stays, and so does a link to the store.
 	link := siteAt(at.Path + ".link")
 	check(t, errors.Join(os.Chmod(at.Path, 0o640), os.Symlink(at.Path, link.Path), link.compact()))
-	if mode(at.Path) != 0o640 || must(os.Readlink(link.Path)) != at.Path {
+	if mode(at.Path) != 0o640 || expect.Must(os.Readlink(link.Path)) != at.Path {
 		t.Fatalf("compacting made the mode %o", mode(at.Path))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -52,8 +53,8 @@ func TestCancelledCaptureStoresNothing(t *testing.T) {
 	t.Parallel()
 	at := twoSnapshots(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	s := must(Open(ctx, at.Options, Write))
-	p := must(s.Begin(Entry{ID: "c", Namespace: testNamespace, Scope: testScope}))
+	s := expect.Must(Open(ctx, at.Options, Write))
+	p := expect.Must(s.Begin(Entry{ID: "c", Namespace: testNamespace, Scope: testScope}))
 	staged := shop.run(p.ledger.newObject())
 	check(t, errors.Join(p.put(staged, blockKey(0), []byte("block")), p.drain()))
 	cancel()

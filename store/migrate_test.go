@@ -11,6 +11,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/migrations"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -26,7 +27,7 @@ func laterFormats() migrations.Table {
 			return tx.Bucket([]byte("catalog")).ForEach(func(id, _ []byte) error { return index.Put(id, []byte{1}) })
 		}},
 		migrations.Step{Version: 3, Name: "move the index", Apply: func(tx *bolt.Tx) error {
-			return tx.MoveBucket([]byte("index"), nil, must(tx.CreateBucket([]byte("indexes"))))
+			return tx.MoveBucket([]byte("index"), nil, expect.Must(tx.CreateBucket([]byte("indexes"))))
 		}},
 	)
 }
@@ -45,14 +46,14 @@ func TestMigrate(t *testing.T) {
 	wantError(t, at.capture("c"), ErrFormat, "version 1", "version 3", "pwhist migrate")
 
 	check(t, os.WriteFile(at.Path+".format1.bak", []byte("somebody's"), 0o600))
-	plan := must(at.migrate(true))
+	plan := expect.Must(at.migrate(true))
 	if plan.From != 1 || plan.To != 3 || !slices.Equal(plan.Steps, []string{"index the snapshots", "move the index"}) {
 		t.Fatalf("dry run: %+v", plan)
 	}
 	if !bytes.Equal(at.bytes(), file) || len(at.files()) != 2 {
 		t.Fatal("a dry run wrote something")
 	}
-	done := must(at.migrate(false))
+	done := expect.Must(at.migrate(false))
 	if !reflect.DeepEqual(done, plan) || !bytes.Equal(siteAt(done.Backup).bytes(), file) || len(at.files()) != 3 {
 		t.Fatalf("migration %+v left %q", done, at.files())
 	}
@@ -61,13 +62,13 @@ func TestMigrate(t *testing.T) {
 	}
 	check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
 		return s.view(func(tx txn) error {
-			if ids := must(tx.names("indexes\x00index\x00", "")); !slices.Equal(ids, want.ids()) {
+			if ids := expect.Must(tx.names("indexes\x00index\x00", "")); !slices.Equal(ids, want.ids()) {
 				t.Errorf("the steps made the index %q", ids)
 			}
 			return nil
 		})
 	}))
-	if again := must(at.migrate(false)); len(again.Steps) > 0 || again.Backup != "" {
+	if again := expect.Must(at.migrate(false)); len(again.Steps) > 0 || again.Backup != "" {
 		t.Fatalf("second migration: %+v", again)
 	}
 

@@ -9,17 +9,11 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func openHistory(t *testing.T, path string) *history.Store {
-	s := must(history.Open(path, history.Options{}))
+	s := expect.Must(history.Open(path, history.Options{}))
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -31,9 +25,9 @@ func orders(rows ...[]any) []history.Source {
 // records lists a comparison's record rows that are not SAME.
 func records(t *testing.T, s *history.Store, before, after history.Ref) (lines []string) {
 	t.Helper()
-	c := must(s.Diff(t.Context(), history.Between{Before: before, After: after}, history.CompareOptions{Resolution: compare.Record}))
+	c := expect.Must(s.Diff(t.Context(), history.Between{Before: before, After: after}, history.CompareOptions{Resolution: compare.Record}))
 	for row, err := range c.Rows() {
-		if must(row, err).Level == compare.Record {
+		if expect.Must(row, err).Level == compare.Record {
 			lines = append(lines, fmt.Sprint(row.Label, " ", row.Status))
 		}
 	}
@@ -46,16 +40,16 @@ func records(t *testing.T, s *history.Store, before, after history.Ref) (lines [
 func TestRoundTrip(t *testing.T) {
 	s := openHistory(t, filepath.Join(t.TempDir(), "store"))
 	keep := history.Rules{KeepValues: true}
-	must(s.Capture(t.Context(), history.Request{ID: "a", Rules: keep, Sources: orders([]any{1, "x"}, []any{2, "y"}, []any{3, "z"})}))
-	must(s.Capture(t.Context(), history.Request{ID: "b", Rules: keep, Sources: orders([]any{1, "x"}, []any{2, "Y"}, []any{4, "w"})}))
+	expect.Must(s.Capture(t.Context(), history.Request{ID: "a", Rules: keep, Sources: orders([]any{1, "x"}, []any{2, "y"}, []any{3, "z"})}))
+	expect.Must(s.Capture(t.Context(), history.Request{ID: "b", Rules: keep, Sources: orders([]any{1, "x"}, []any{2, "Y"}, []any{4, "w"})}))
 	for range 2 {
 		if got, want := records(t, s, "a", "b"), []string{"2 CHANGED", "3 REMOVED", "4 ADDED"}; !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if v := must(s.Verify(t.Context())); !v.Sound() || v.Snapshots != 2 {
+		if v := expect.Must(s.Verify(t.Context())); !v.Sound() || v.Snapshots != 2 {
 			t.Fatalf("verify: %+v", v)
 		}
-		must(s.Pin(t.Context(), history.Scope{}, true, "a"))
-		must(s.Compact(t.Context()))
+		expect.Must(s.Pin(t.Context(), history.Scope{}, true, "a"))
+		expect.Must(s.Compact(t.Context()))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -72,7 +73,7 @@ func TestSeriesAgreesWithChanges(t *testing.T) {
 					i, cells = random.IntN(len(versions)), step%10 < 5
 					j = min(max(i+random.IntN(7)-2, 0), len(versions)-1)
 				}
-				got, want := must(visited(series, scratch, versions[i], versions[j], cells)), must(visited(nil, scratch, versions[i], versions[j], cells))
+				got, want := expect.Must(visited(series, scratch, versions[i], versions[j], cells)), expect.Must(visited(nil, scratch, versions[i], versions[j], cells))
 				if !slices.Equal(got, want) {
 					t.Fatalf("seed %d, from %d to %d:\n got %q\nwant %q", seed, i, j, got, want)
 				}
@@ -103,7 +104,7 @@ func TestSeriesSharesItsReadsAndSurvivesTheirFailure(t *testing.T) {
 			versions, reads := versionsOf(s, ids[:6]), 0
 			var want [][]string
 			for i := range 5 {
-				want = append(want, must(visited(nil, scratch, versions[i], versions[i+1], true)))
+				want = append(want, expect.Must(visited(nil, scratch, versions[i], versions[i+1], true)))
 			}
 			read := versions[0].run.Read
 			versions[0].run.Read = func(dst []byte, n int) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -67,7 +68,7 @@ func TestVerifyAddsUpRecords(t *testing.T) {
 			// With no memory, the runs are merged two at a time.
 			for _, at.memory = range []int{ampleMemory, 1} {
 				var named []string
-				for _, d := range must(at.verify()).Damaged {
+				for _, d := range expect.Must(at.verify()).Damaged {
 					if named = append(named, d.ID); !strings.HasSuffix(d.Problems[0], c.want) {
 						t.Errorf("day %d, key %d: %s: %q", n, c.key, d.ID, d.Problems)
 					}

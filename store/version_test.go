@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -54,11 +55,11 @@ func TestDeepChainInLittleMemory(t *testing.T) {
 		}
 		trace := NewTrace(run.AppendKey(nil, text("1050")), true)
 		for v, want := range map[*Version]string{before: "a1050", after: "b1050"} {
-			if value, _, _ := run.CutCell(must(trace.In(v)).Cells); value.String() != want {
+			if value, _, _ := run.CutCell(expect.Must(trace.In(v)).Cells); value.String() != want {
 				t.Errorf("the trace has %s, want %s", value, want)
 			}
 		}
-		if gone := must(NewTrace(run.AppendKey(nil, text("50")), false).In(after)); gone != nil {
+		if gone := expect.Must(NewTrace(run.AppendKey(nil, text("50")), false).In(after)); gone != nil {
 			t.Error("the trace has a key that is gone")
 		}
 		return err

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // checkPutWords encodes one row whose cells are the spans of data that each pair
@@ -25,10 +27,10 @@ func checkPutWords(t *testing.T, data, spans []byte) {
 		return
 	}
 	slices.Reverse(values)
-	s := must(NewSchema(columns, nil, Rules{}))
+	s := expect.Must(NewSchema(columns, nil, Rules{}))
 	size := s.MaxSize(&rows, 0)
 	dst := bytes.Repeat([]byte{0xff}, size+3)[3:]
-	got, want := dst[:s.PutWords(dst, &rows, 0)], wordBytes(must(Words(Strict, values)))
+	got, want := dst[:s.PutWords(dst, &rows, 0)], wordBytes(expect.Must(Words(Strict, values)))
 	if !bytes.Equal(got, want) {
 		t.Fatalf("got  %x\nwant %x", got, want)
 	}
@@ -44,8 +46,8 @@ func TestPutWordsEqualsWords(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for i := range 3000 {
 		data, spans := make([]byte, i%200), make([]byte, 2+i%17)
-		must(random.Read(data))
-		must(random.Read(spans))
+		expect.Must(random.Read(data))
+		expect.Must(random.Read(spans))
 		checkPutWords(t, data, spans)
 	}
 }
@@ -84,7 +86,7 @@ func reportPerCell(b *testing.B, rows *Rows) {
 
 func BenchmarkPutWords(b *testing.B) {
 	columns, rows := orders()
-	s, dst := must(NewSchema(columns, nil, Rules{})), make([]byte, 16<<10)
+	s, dst := expect.Must(NewSchema(columns, nil, Rules{})), make([]byte, 16<<10)
 	for _, sized := range []bool{false, true} {
 		b.Run(fmt.Sprint("MaxSize=", sized), func(b *testing.B) {
 			for b.Loop() {
@@ -102,15 +104,15 @@ func BenchmarkPutWords(b *testing.B) {
 }
 
 func BenchmarkNormalize(b *testing.B) {
-	number := Rule{Type: must(ParseType("number"))}
+	number := Rule{Type: expect.Must(ParseType("number"))}
 	for name, rules := range map[string]map[string]Rule{
 		"text":   nil,
-		"typed":  {"id": number, "customer_id": number, "quantity": number, "price": number, "created_at": {Type: must(ParseType("instant"))}},
+		"typed":  {"id": number, "customer_id": number, "quantity": number, "price": number, "created_at": {Type: expect.Must(ParseType("instant"))}},
 		"masked": {"email": {Mask: true}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			columns, original := orders()
-			s := must(NewSchema(columns, nil, Rules{Profile: Logical, Column: rules, MaskSecret: []byte("secret")}))
+			s := expect.Must(NewSchema(columns, nil, Rules{Profile: Logical, Column: rules, MaskSecret: []byte("secret")}))
 			rows := &Rows{Width: original.Width, Data: original.Data}
 			for b.Loop() {
 				rows.Data, rows.Cells = rows.Data[:len(original.Data)], append(rows.Cells[:0], original.Cells...)

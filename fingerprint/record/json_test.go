@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 var canonicalJSON = map[string]string{
@@ -82,7 +84,7 @@ func FuzzJSON(f *testing.F) {
 			t.Fatalf("%q became %q", src, got)
 		}
 		for _, p := range []Profile{Strict, Logical} {
-			if once, err := appendJSON(nil, src, p); err == nil && !bytes.Equal(once, must(appendJSON(nil, once, p))) {
+			if once, err := appendJSON(nil, src, p); err == nil && !bytes.Equal(once, expect.Must(appendJSON(nil, once, p))) {
 				t.Fatalf("%q is not canonical under %v", once, p)
 			}
 		}
@@ -94,6 +96,6 @@ func BenchmarkAppendJSON(b *testing.B) {
 	dst := make([]byte, 0, 1024)
 	b.SetBytes(int64(len(src)))
 	for b.Loop() {
-		must(AppendJSON(dst, src))
+		expect.Must(AppendJSON(dst, src))
 	}
 }

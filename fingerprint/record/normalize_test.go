@@ -7,9 +7,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
-func typed(name string) Rule { return Rule{Type: must(ParseType(name))} }
+func typed(name string) Rule { return Rule{Type: expect.Must(ParseType(name))} }
 
 func value(tag Tag, payload string) Value { return Value{tag, []byte(payload)} }
 
@@ -200,7 +202,9 @@ func TestProfilesAndRules(t *testing.T) {
 }
 
 func TestMaskComesLastAndCoversTheTag(t *testing.T) {
-	mask := func(v Value) string { return must(normalize(Logical, Rule{Mask: true, Trim: true, Fold: true}, v)) }
+	mask := func(v Value) string {
+		return expect.Must(normalize(Logical, Rule{Mask: true, Trim: true, Fold: true}, v))
+	}
 	if mask(text(" Ann")) != mask(text("ann")) || mask(value(Decimal, "1.0")) != mask(value(Integer, "1")) {
 		t.Error("equal values have different masks")
 	}
@@ -212,7 +216,7 @@ func TestMaskComesLastAndCoversTheTag(t *testing.T) {
 func TestBadRowsAreReportedOnceAndLeakNothing(t *testing.T) {
 	secretNumber := typed("number")
 	secretNumber.Mask = true
-	s := must(NewSchema(textColumns("n", "pin"), nil, Rules{
+	s := expect.Must(NewSchema(textColumns("n", "pin"), nil, Rules{
 		Column: map[string]Rule{"n": typed("number"), "pin": secretNumber}, MaskSecret: []byte("k"),
 	}))
 	rows := newRows(2,
@@ -237,7 +241,7 @@ func TestBadRowsAreReportedOnceAndLeakNothing(t *testing.T) {
 
 // A source may point many cells at one payload, as for a dictionary.
 func TestNormalizeLeavesOtherCellsAlone(t *testing.T) {
-	s := must(NewSchema(textColumns("a", "b", "c"), nil, Rules{
+	s := expect.Must(NewSchema(textColumns("a", "b", "c"), nil, Rules{
 		Exclude: []string{"c"}, Column: map[string]Rule{"a": {Fold: true}, "c": typed("number")},
 	}))
 	rows := &Rows{Width: 3, Data: []byte("ABC"), Cells: slices.Repeat([]Cell{{0, 3, Text}}, 3)}
@@ -249,7 +253,7 @@ func TestNormalizeLeavesOtherCellsAlone(t *testing.T) {
 
 func TestNormalizeIsSafeForConcurrentUse(t *testing.T) {
 	columns, want := orders()
-	s := must(NewSchema(columns, nil, Rules{
+	s := expect.Must(NewSchema(columns, nil, Rules{
 		Profile: Logical, MaskSecret: []byte("k"),
 		Column: map[string]Rule{"note": {Fold: true, Mask: true}, "price": typed("number")},
 	}))

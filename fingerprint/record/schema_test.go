@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func textColumns(names ...string) []Column {
@@ -21,7 +23,7 @@ func textColumns(names ...string) []Column {
 func list(names ...string) []string { return names }
 
 func schemaID(header string, rules Rules, spelling ...string) [32]byte {
-	return must(NewSchema(textColumns(strings.Split(header, ",")...), spelling, rules)).ID()
+	return expect.Must(NewSchema(textColumns(strings.Split(header, ",")...), spelling, rules)).ID()
 }
 
 func on(name string, rule Rule) Rules {
@@ -67,7 +69,7 @@ func TestWhatTheIdentityCovers(t *testing.T) {
 	otherSecret := on("a", Rule{Mask: true})
 	otherSecret.MaskSecret = []byte("two")
 	native := func(tag Tag, name string) [32]byte {
-		return must(NewSchema([]Column{{"a", tag, name}}, nil, Rules{})).ID()
+		return expect.Must(NewSchema([]Column{{"a", tag, name}}, nil, Rules{})).ID()
 	}
 	clock := typed("time").Type
 	seen := map[[32]byte]int{}
@@ -91,7 +93,7 @@ func TestWhatTheIdentityCovers(t *testing.T) {
 }
 
 func TestNamesFindTheirColumns(t *testing.T) {
-	s := must(NewSchema(textColumns("Order ID", "sku", "SKU", "cust", " Note "), nil, Rules{
+	s := expect.Must(NewSchema(textColumns("Order ID", "sku", "SKU", "cust", " Note "), nil, Rules{
 		Key:     list("SKU", "orderid", "cust", "customer"),
 		Exclude: list("note", "gone"),
 		Rename:  map[string]string{"Cust": "customer"},
@@ -112,7 +114,9 @@ func TestNamesFindTheirColumns(t *testing.T) {
 }
 
 func TestKeyIdentity(t *testing.T) {
-	key := func(names ...string) *Schema { return must(NewSchema(textColumns("b", "a"), nil, Rules{Key: names})) }
+	key := func(names ...string) *Schema {
+		return expect.Must(NewSchema(textColumns("b", "a"), nil, Rules{Key: names}))
+	}
 	none, whole, both := key(), key("*"), key("a", "b")
 	if none.KeyID() != [32]byte{} || none.Key() != nil || none.WholeRowKey() || !whole.WholeRowKey() || whole.Key() != nil {
 		t.Error("no key and the whole row are confused")
@@ -162,7 +166,7 @@ func TestRulesSurviveJSONWithoutTheSecret(t *testing.T) {
 	rules := logical(on("a", Rule{Type: typed("timestamp:DD/MM/YYYY HH:mm").Type, Precision: time.Hour, Mask: true}))
 	rules.Column["b"] = Rule{Round: new(0)}
 	var got Rules
-	if err := json.Unmarshal(must(json.Marshal(rules)), &got); err != nil {
+	if err := json.Unmarshal(expect.Must(json.Marshal(rules)), &got); err != nil {
 		t.Fatal(err)
 	}
 	if rules.MaskSecret = nil; !reflect.DeepEqual(got, rules) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 type profileVector struct {
@@ -40,7 +42,7 @@ func tagNamed(name string) Tag {
 
 // A change that fails this test needs a new version of the profile.
 func TestProfileVectors(t *testing.T) {
-	file := must(os.ReadFile("../../tests/fixtures/vectors/profiles.jsonl"))
+	file := expect.Must(os.ReadFile("../../tests/fixtures/vectors/profiles.jsonl"))
 	for _, line := range bytes.Split(bytes.TrimSpace(file), []byte("\n")) {
 		var v profileVector
 		if err := json.Unmarshal(line, &v); err != nil {
@@ -56,13 +58,13 @@ func (v profileVector) check(t *testing.T) {
 	for _, c := range v.Cells {
 		columns = append(columns, Column{c.Column, tagNamed(c.ColumnTag), c.Native})
 		if c.Tag == "bytes" {
-			rows.Append(Bytes, must(hex.DecodeString(c.Value[2:])))
+			rows.Append(Bytes, expect.Must(hex.DecodeString(c.Value[2:])))
 		} else {
 			rows.AppendString(tagNamed(c.Tag), c.Value)
 		}
 	}
 	v.Rules.MaskSecret = []byte(v.Secret)
-	s := must(NewSchema(columns, v.Spelling, v.Rules))
+	s := expect.Must(NewSchema(columns, v.Spelling, v.Rules))
 	if bad := s.Normalize(rows); bad != nil {
 		t.Fatal(bad[0].Err)
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func text(s string) Value { return Value{Text, []byte(s)} }
@@ -22,13 +24,6 @@ func wordBytes(words []uint64) []byte {
 	return b
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -39,7 +34,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 func TestWordsMatchTheContractVectors(t *testing.T) {
-	file := must(os.ReadFile("../../tests/fixtures/vectors/c3.jsonl"))
+	file := expect.Must(os.ReadFile("../../tests/fixtures/vectors/c3.jsonl"))
 	records := 0
 	for line := range bytes.Lines(file) {
 		var v struct {
@@ -52,7 +47,7 @@ func TestWordsMatchTheContractVectors(t *testing.T) {
 		if err := json.Unmarshal(line, &v); err != nil {
 			t.Fatal(err)
 		}
-		if p, ok := ProfileOf([32]byte(must(hex.DecodeString(v.ProfileID)))); !ok || p != v.Profile {
+		if p, ok := ProfileOf([32]byte(expect.Must(hex.DecodeString(v.ProfileID)))); !ok || p != v.Profile {
 			t.Errorf("%s: profile %v, want %v", v.Name, p, v.Profile)
 		}
 		for i, row := range v.Rows {
@@ -64,9 +59,9 @@ func TestWordsMatchTheContractVectors(t *testing.T) {
 			}
 			var want []uint64
 			for _, w := range v.Words[i] {
-				want = append(want, must(strconv.ParseUint(w, 10, 64)))
+				want = append(want, expect.Must(strconv.ParseUint(w, 10, 64)))
 			}
-			if got := must(Words(v.Profile, values)); !slices.Equal(got, want) {
+			if got := expect.Must(Words(v.Profile, values)); !slices.Equal(got, want) {
 				t.Errorf("%s, row %d: got %d, want %d", v.Name, i, got, want)
 			}
 			if err := Validate(want, v.Profile); err != nil {
@@ -126,7 +121,7 @@ func TestPutFieldKeepsTheFieldID(t *testing.T) {
 
 // Whatever is valid is the one encoding of its fields.
 func FuzzValidate(f *testing.F) {
-	f.Add(wordBytes(must(Words(Strict, []Value{text("a"), {}, text("0123456789")}))))
+	f.Add(wordBytes(expect.Must(Words(Strict, []Value{text("a"), {}, text("0123456789")}))))
 	f.Add(wordBytes([]uint64{headerWord(Strict, 1), 0xffffffff}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		words := make([]uint64, len(data)/8)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pipewhy/pwhist/history/parts"
 	"github.com/pipewhy/pwhist/history/source/s3"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/servers"
 )
 
@@ -30,7 +31,7 @@ func eachPlace(t *testing.T, test func(*testing.T, place)) {
 	t.Run("disk", func(t *testing.T) {
 		dir := t.TempDir()
 		test(t, place{folder: dir + "/", temp: t.TempDir(), put: func(name, text string) {
-			must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+			expect.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 		}})
 	})
 	t.Run("s3", func(t *testing.T) {
@@ -54,13 +55,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (p place) write(ctx context.Context, name, text string, then func() error) error {
 	return parts.Write(ctx, p.folder+name, p.config, p.temp, func(w io.Writer) error {
 		_, err := io.WriteString(w, signature+text)
@@ -77,14 +71,14 @@ func (p place) holds(t *testing.T, want ...string) {
 	if len(want) == 0 && errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	must(t, err)
+	expect.NoError(t, err)
 	var got []string
 	for _, f := range files {
 		data, err := io.ReadAll(io.NewSectionReader(f.Data, 0, f.Size))
-		must(t, err)
+		expect.NoError(t, err)
 		got = append(got, strings.TrimPrefix(string(data), signature))
 	}
-	must(t, closeAll())
+	expect.NoError(t, closeAll())
 	debris, _ := filepath.Glob(p.folder + ".pwhist*")
 	if left, _ := os.ReadDir(p.temp); !slices.Equal(got, want) || len(left)+len(debris) > 0 {
 		t.Fatalf("got %q, want %q; left behind: %v %v", got, want, left, debris)
@@ -94,13 +88,13 @@ func (p place) holds(t *testing.T, want ...string) {
 func TestWriteOpenRemove(t *testing.T) {
 	eachPlace(t, func(t *testing.T, p place) {
 		for _, part := range [][2]string{{"1", "stale"}, {"2", "two"}, {"1", "one"}} {
-			must(t, p.write(t.Context(), part[0], part[1], succeed))
+			expect.NoError(t, p.write(t.Context(), part[0], part[1], succeed))
 		}
 		p.holds(t, "one", "two")
-		must(t, parts.Remove(t.Context(), []string{p.folder + "1", p.folder + "never"}, p.config))
+		expect.NoError(t, parts.Remove(t.Context(), []string{p.folder + "1", p.folder + "never"}, p.config))
 		p.holds(t, "two")
 		for range 2 {
-			must(t, parts.Remove(t.Context(), []string{p.folder}, p.config))
+			expect.NoError(t, parts.Remove(t.Context(), []string{p.folder}, p.config))
 			p.holds(t)
 		}
 	})
@@ -108,7 +102,7 @@ func TestWriteOpenRemove(t *testing.T) {
 
 func TestFailedWriteKeepsTheOldPart(t *testing.T) {
 	eachPlace(t, func(t *testing.T, p place) {
-		must(t, p.write(t.Context(), "1", "old", succeed))
+		expect.NoError(t, p.write(t.Context(), "1", "old", succeed))
 		if err := p.write(t.Context(), "1", "new", func() error { return io.ErrClosedPipe }); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("failed: got %v", err)
 		}
@@ -125,7 +119,7 @@ func TestOtherFilesAreNeitherReplacedNorRemoved(t *testing.T) {
 	eachPlace(t, func(t *testing.T, p place) {
 		p.put("orders.csv", "id,name\n")
 		p.put(".DS_Store", "hidden")
-		must(t, p.write(t.Context(), "1", "one", succeed))
+		expect.NoError(t, p.write(t.Context(), "1", "one", succeed))
 		for _, err := range []error{p.write(t.Context(), "orders.csv", "", succeed), parts.Remove(t.Context(), []string{p.folder}, p.config)} {
 			if err == nil || !strings.Contains(err.Error(), "orders.csv") || !strings.Contains(err.Error(), "not a part file") {
 				t.Errorf("got %v", err)
@@ -137,7 +131,7 @@ func TestOtherFilesAreNeitherReplacedNorRemoved(t *testing.T) {
 
 func TestAbsentLocationIsNamed(t *testing.T) {
 	eachPlace(t, func(t *testing.T, p place) {
-		must(t, p.write(t.Context(), "1", "one", succeed))
+		expect.NoError(t, p.write(t.Context(), "1", "one", succeed))
 		for _, absent := range []string{p.folder + "2", p.folder + "other/"} {
 			_, _, err := parts.Open(t.Context(), []string{p.folder + "1", absent}, p.config, p.temp)
 			if !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), absent) {
@@ -149,9 +143,9 @@ func TestAbsentLocationIsNamed(t *testing.T) {
 
 func TestFileIsPrivateInANewDirectory(t *testing.T) {
 	p := place{folder: t.TempDir() + "/a/b/"}
-	must(t, p.write(t.Context(), "1", "one", succeed))
+	expect.NoError(t, p.write(t.Context(), "1", "one", succeed))
 	info, err := os.Stat(p.folder + "1")
-	must(t, err)
+	expect.NoError(t, err)
 	if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("mode is %v", info.Mode())
 	}

@@ -7,6 +7,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/workload"
 )
 
@@ -14,12 +15,12 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t).copySamples()
 	db, err := bolt.Open(f.path("foreign.db"), 0o600, nil)
-	must(t, err)
-	must(t, db.Update(func(tx *bolt.Tx) error {
+	expect.NoError(t, err)
+	expect.NoError(t, db.Update(func(tx *bolt.Tx) error {
 		_, err := tx.CreateBucket([]byte("theirs"))
 		return err
 	}))
-	must(t, db.Close())
+	expect.NoError(t, db.Close())
 	f.write("empty.db", "")
 	f.write("noise.db", strings.Repeat("not a store\n", 5000))
 	for _, name := range []string{"foreign.db", "empty.db", "noise.db", "mon.csv"} {

@@ -11,15 +11,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/workload"
 )
 
 func corpus(t *testing.T, pattern string) []string {
 	t.Helper()
 	root, err := filepath.Abs(repository + "/../shared/corpus")
-	must(t, err)
+	expect.NoError(t, err)
 	files, err := filepath.Glob(filepath.Join(root, pattern))
-	if must(t, err); len(files) == 0 {
+	if expect.NoError(t, err); len(files) == 0 {
 		t.Skip("the corpus is absent")
 	}
 	return files
@@ -35,11 +36,11 @@ type table struct {
 func readTable(t *testing.T, path string) table {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	must(t, err)
+	expect.NoError(t, err)
 	r := csv.NewReader(strings.NewReader(string(text)))
 	r.FieldsPerRecord = -1
 	lines, err := r.ReadAll()
-	must(t, err)
+	expect.NoError(t, err)
 	read := table{columns: slices.Sorted(slices.Values(lines[0])), rows: map[string]map[string]string{}}
 	for _, cells := range lines[1:] {
 		if len(cells) != len(lines[0]) {
@@ -130,7 +131,7 @@ func TestCSVSpectrum(t *testing.T) {
 	for _, path := range corpus(t, "csv-spectrum/*.csv") {
 		f := newFolder(t)
 		text, err := os.ReadFile(strings.TrimSuffix(path, "csv") + "json")
-		must(t, err)
+		expect.NoError(t, err)
 		want, got := decode[[]map[string]string](t, string(text)), map[string]map[string]string{}
 		for _, r := range decode[comparison](t, f.run(0, "compare --all --format json", path, path).stdout).Rows {
 			if len(r.Key) > 0 && r.Label != r.Key[0] {
@@ -152,7 +153,7 @@ func TestCSVSpectrum(t *testing.T) {
 func (f *folder) writeOrders(name string, orders workload.Orders) workload.Counts {
 	f.t.Helper()
 	counts, err := orders.WriteFile(f.path(name))
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	return counts
 }
 
@@ -163,7 +164,7 @@ func TestWorkloadGivesTheGeneratorsCounts(t *testing.T) {
 		for day := range uint64(3) {
 			want := f.writeOrders("orders.csv", workload.Orders{Rows: 20_000, Day: day, UUID: hard, Shuffle: hard})
 			f.run(0, "capture orders.csv --key id --keep-values --memory 8MiB")
-			if must(t, os.Remove(f.path("orders.csv"))); day == 0 {
+			if expect.NoError(t, os.Remove(f.path("orders.csv"))); day == 0 {
 				continue
 			}
 			c := decode[drill](t, f.run(1, "drill orders --format json").stdout).Comparison

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // A step is a command of a transcript, with the output that the page shows for it.
@@ -109,8 +111,8 @@ func TestShows(t *testing.T) {
 func TestTranscripts(t *testing.T) {
 	t.Parallel()
 	pages, err := fs.Glob(os.DirFS(repository), "README.md")
-	must(t, err)
-	must(t, fs.WalkDir(os.DirFS(repository), "docs", func(path string, _ fs.DirEntry, err error) error {
+	expect.NoError(t, err)
+	expect.NoError(t, fs.WalkDir(os.DirFS(repository), "docs", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".md") {
 			pages = append(pages, path)
 		}
@@ -119,7 +121,7 @@ func TestTranscripts(t *testing.T) {
 	total := 0
 	for _, page := range pages {
 		text, err := os.ReadFile(filepath.Join(repository, page))
-		must(t, err)
+		expect.NoError(t, err)
 		steps, err := transcript(string(text))
 		if err != nil {
 			t.Errorf("%s: %v", page, err)
@@ -136,7 +138,7 @@ func TestTranscripts(t *testing.T) {
 func runTranscript(t *testing.T, page string, steps []step) {
 	t.Parallel()
 	f := newFolder(t).copySamples()
-	must(t, os.CopyFS(f.path("docs/examples/data"), os.DirFS(samples)))
+	expect.NoError(t, os.CopyFS(f.path("docs/examples/data"), os.DirFS(samples)))
 	script := "exec 2>&1\n"
 	for _, s := range steps {
 		script += s.command + "\nlast=$?; printf '\\036'; (exit $last)\n" // which keeps $? for the next command

@@ -17,6 +17,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	markup "github.com/yuin/goldmark/renderer/html"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 var hostile = []string{
@@ -30,7 +32,7 @@ var hostile = []string{
 func csvText(t *testing.T, rows [][]string) string {
 	t.Helper()
 	var b strings.Builder
-	must(t, csv.NewWriter(&b).WriteAll(rows))
+	expect.NoError(t, csv.NewWriter(&b).WriteAll(rows))
 	return b.String()
 }
 
@@ -49,7 +51,7 @@ func checkSpreadsheet(t *testing.T, text string) {
 			r.LazyQuotes, r.FieldsPerRecord = true, -1
 		}
 		rows, err := r.ReadAll()
-		must(t, err)
+		expect.NoError(t, err)
 		for _, cell := range slices.Concat(rows...) {
 			if strings.IndexAny(strings.TrimSpace(cell), "=+-@＝") == 0 {
 				t.Errorf("split at %q, there is a formula: %q", comma, cell)
@@ -68,7 +70,7 @@ var (
 func checkMarkdown(t *testing.T, text string) string {
 	t.Helper()
 	var page bytes.Buffer
-	must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(text), &page))
+	expect.NoError(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(text), &page))
 	for _, found := range tag.FindAllString(bold.ReplaceAllString(page.String(), ""), -1) {
 		if !ownTag.MatchString(found) {
 			t.Errorf("the data made the element %s", found)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 const (
@@ -55,13 +57,6 @@ var build = sync.OnceValue(func() error {
 	return nil
 })
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // A folder is where a test runs pwhist, with an environment of its own.
 type folder struct {
 	t   *testing.T
@@ -71,7 +66,7 @@ type folder struct {
 
 func newFolder(t *testing.T) *folder {
 	t.Helper()
-	must(t, build())
+	expect.NoError(t, build())
 	dir := t.TempDir()
 	return &folder{t, dir, []string{
 		"PATH=" + binDir + string(filepath.ListSeparator) + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + t.TempDir(), "TERM=xterm",
@@ -82,20 +77,20 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *folder) write(name, text string) {
 	f.t.Helper()
-	must(f.t, os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
-	must(f.t, os.WriteFile(f.path(name), []byte(text), 0o600))
+	expect.NoError(f.t, os.MkdirAll(filepath.Dir(f.path(name)), 0o700))
+	expect.NoError(f.t, os.WriteFile(f.path(name), []byte(text), 0o600))
 }
 
 func (f *folder) read(name string) string {
 	f.t.Helper()
 	text, err := os.ReadFile(f.path(name))
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	return string(text)
 }
 
 func (f *folder) copySamples() *folder {
 	f.t.Helper()
-	must(f.t, os.CopyFS(f.dir, os.DirFS(samples)))
+	expect.NoError(f.t, os.CopyFS(f.dir, os.DirFS(samples)))
 	return f
 }
 
@@ -119,7 +114,7 @@ func (f *folder) command(line string, more ...string) *process {
 
 func (p *process) start() *process {
 	p.t.Helper()
-	must(p.t, p.Start())
+	expect.NoError(p.t, p.Start())
 	return p
 }
 
@@ -165,7 +160,7 @@ func (f *folder) run(exit int, line string, more ...string) result {
 
 func decode[T any](t *testing.T, text string) (v T) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(text), &v))
+	expect.NoError(t, json.Unmarshal([]byte(text), &v))
 	return v
 }
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/workload"
 )
 
@@ -26,8 +27,8 @@ func withOrders(t *testing.T) (f *folder, took time.Duration) {
 	t.Parallel()
 	f = newFolder(t)
 	f.env = append(f.env, "PWHIST_STORE=db/pwhist.db")
-	must(t, os.Mkdir(f.path("db"), 0o700))
-	must(t, os.Mkdir(f.path("spill"), 0o700))
+	expect.NoError(t, os.Mkdir(f.path("db"), 0o700))
+	expect.NoError(t, os.Mkdir(f.path("spill"), 0o700))
 	for day := range uint64(2) {
 		f.writeOrders(fmt.Sprint(day, ".csv"), workload.Orders{Rows: 10_000, Day: day, UUID: true, Shuffle: true})
 		start := time.Now()
@@ -41,7 +42,7 @@ func (f *folder) wantNoDebris(after string) {
 	f.t.Helper()
 	for _, dir := range []string{"db", "spill"} {
 		entries, err := os.ReadDir(f.path(dir))
-		must(f.t, err)
+		expect.NoError(f.t, err)
 		for _, entry := range entries {
 			if entry.Name() != "pwhist.db" {
 				f.t.Errorf("%s left %s/%s", after, dir, entry.Name())
@@ -80,8 +81,8 @@ func TestLockTimeoutSaysWhatItWaitedFor(t *testing.T) {
 	f := newFolder(t).copySamples()
 	f.run(0, "capture mon.csv")
 	held, err := os.Open(f.path("pwhist.db"))
-	must(t, err)
-	must(t, syscall.Flock(int(held.Fd()), syscall.LOCK_EX))
+	expect.NoError(t, err)
+	expect.NoError(t, syscall.Flock(int(held.Fd()), syscall.LOCK_EX))
 	for _, line := range []string{"log --lock-timeout 0", "capture mon.csv --lock-timeout 100ms", "verify --lock-timeout 10ms"} {
 		r := f.run(2, line)
 		contains(t, r.stderr, "pwhist.db")
@@ -91,13 +92,13 @@ func TestLockTimeoutSaysWhatItWaitedFor(t *testing.T) {
 	p := f.command("capture mon.csv")
 	p.Stderr = nil
 	notes, err := p.StderrPipe()
-	must(t, err)
+	expect.NoError(t, err)
 	p.start()
 	note := make([]byte, len("note: waiting"))
 	_, err = io.ReadFull(notes, note)
-	must(t, err)
+	expect.NoError(t, err)
 	contains(t, string(note), "note: waiting")
-	must(t, held.Close())
+	expect.NoError(t, held.Close())
 	p.wait(0)
 }
 
@@ -105,10 +106,10 @@ func TestLockTimeoutSaysWhatItWaitedFor(t *testing.T) {
 func (p *process) feed(text string) io.WriteCloser {
 	p.t.Helper()
 	in, err := p.StdinPipe()
-	must(p.t, err)
+	expect.NoError(p.t, err)
 	p.start()
 	_, err = io.WriteString(in, text)
-	must(p.t, err)
+	expect.NoError(p.t, err)
 	return in
 }
 
@@ -121,10 +122,10 @@ func TestStalledPipesBlockNobody(t *testing.T) {
 		p := f.command(line)
 		p.Stdout = nil
 		out, err := p.StdoutPipe()
-		must(t, err)
+		expect.NoError(t, err)
 		p.start()
 		_, err = out.Read(make([]byte, 1))
-		must(t, err)
+		expect.NoError(t, err)
 		readers[p] = out
 	}
 	for _, line := range []string{capture + "orders=0.csv", "forget 0", "compact"} {
@@ -132,12 +133,12 @@ func TestStalledPipesBlockNobody(t *testing.T) {
 	}
 	for p, out := range readers {
 		rest, err := io.ReadAll(out)
-		if must(t, err); len(rest) < 500_000 {
+		if expect.NoError(t, err); len(rest) < 500_000 {
 			t.Errorf("%q wrote %d bytes, too few to have stalled", p.Args[1:], len(rest))
 		}
 		p.wait(0, 1)
 	}
-	must(t, in.Close())
+	expect.NoError(t, in.Close())
 	if r := source.wait(0); strings.ContainsAny(r.stderr, "\r\x1b") {
 		t.Errorf("there is progress off a terminal: %q", r.stderr)
 	}
@@ -189,7 +190,7 @@ func TestInterruptsLeaveNoDebris(t *testing.T) {
 			t.Errorf("a capture exits %d, and stored is %v", r.exit, stored)
 		}
 		if r.exit == 0 {
-			must(t, os.RemoveAll(f.path("db/copy")))
+			expect.NoError(t, os.RemoveAll(f.path("db/copy")))
 		}
 		f.wantNoDebris(line)
 	}

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 var (
@@ -112,7 +114,7 @@ func TestSchemaRefusesWrongMissingAndUnknownFields(t *testing.T) {
 	} {
 		p := f.command(line + " --format json")
 		document, shape := decode[any](t, p.start().wait(0, 1, 3).stdout), shapeOf(p.Args[1:])
-		must(t, validate("", document))
+		expect.NoError(t, validate("", document))
 		refused := func(what string) {
 			if validate(shape, document) == nil {
 				t.Errorf("%s: the schema allows %s", line, what)

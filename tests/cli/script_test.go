@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -26,7 +28,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in testdata
 //	prometheus FILE         want a valid file of gauges
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	must(t, build())
+	expect.NoError(t, build())
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update, RequireUniqueNames: true,
 		Setup: func(e *testscript.Env) error {

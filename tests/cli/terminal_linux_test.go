@@ -8,24 +8,26 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // onTerminal returns what a comparison that finds changes writes to a terminal.
 func (f *folder) onTerminal(line string, env ...string) string {
 	f.t.Helper()
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-	must(f.t, err)
-	must(f.t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	expect.NoError(f.t, err)
+	expect.NoError(f.t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
 	n, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	p := f.command(line)
 	p.Stdout, p.Stderr, p.Env = terminal, terminal, append(p.Env, env...)
 	p.start()
-	must(f.t, terminal.Close())
+	expect.NoError(f.t, terminal.Close())
 	text, _ := io.ReadAll(screen) // it ends in EIO
-	must(f.t, screen.Close())
+	expect.NoError(f.t, screen.Close())
 	p.wait(1)
 	return string(text)
 }

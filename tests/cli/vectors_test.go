@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func vectors[T any](t *testing.T, name string) (all []T) {
 	t.Helper()
 	text, err := os.ReadFile(repository + "/tests/fixtures/vectors/" + name)
-	must(t, err)
+	expect.NoError(t, err)
 	for line := range strings.Lines(string(text)) {
 		all = append(all, decode[T](t, line))
 	}
@@ -75,7 +77,7 @@ func TestComparisonVectors(t *testing.T) {
 			f := newFolder(t)
 			var ids []string
 			for _, document := range [][]byte{c.Before, c.After} {
-				must(t, validate("export", decode[any](t, string(document))))
+				expect.NoError(t, validate("export", decode[any](t, string(document))))
 				ids = append(ids, decode[snapshot](t, f.importDocument(0, document, "--format json").stdout).Context.ID)
 			}
 			// Besides JSON, each case takes a turn at another format, which must give the same exit code.
@@ -141,7 +143,7 @@ func TestFingerprintVectors(t *testing.T) {
 			for column, cell := range cells {
 				object[fmt.Sprint("c", column)] = cell
 			}
-			must(t, json.NewEncoder(&rows).Encode(object))
+			expect.NoError(t, json.NewEncoder(&rows).Encode(object))
 		}
 		f.write("rows.jsonl", rows.String())
 		want, line := slices.Clone(c.State[:4]), "capture rows.jsonl --format json --profile "+c.Profile
@@ -160,7 +162,7 @@ func TestFingerprintVectors(t *testing.T) {
 		}
 
 		words, err := json.Marshal(c.State)
-		must(t, err)
+		expect.NoError(t, err)
 		f.importDocument(0, fmt.Appendf(nil, `{"schema_version":"1.0","context":{"snapshot_id":"v%d","namespace":"vectors",
 			"source_version":"","scope":"s","algorithm_id":%q,"profile_id":%q,"schema_id":%q,"mode":%q,
 			"retained_resolution":"dataset","discovery_complete":true,"failures":[]},

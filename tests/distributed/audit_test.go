@@ -21,6 +21,7 @@ import (
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/job"
 	"github.com/pipewhy/pwhist/history/source/s3"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/servers"
 )
 
@@ -29,7 +30,7 @@ func (f *fleet) finished(n int) (runs []*workflow.WorkflowExecutionInfo) {
 	f.t.Helper()
 	eventually(f.t, fmt.Sprint(n, " workflows have ended"), func() bool {
 		list, err := f.client.ListWorkflow(f.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: "TaskQueue = '" + f.queue + "'"})
-		must(f.t, err)
+		expect.NoError(f.t, err)
 		runs = list.GetExecutions()
 		return len(runs) >= n && !slices.ContainsFunc(runs, func(r *workflow.WorkflowExecutionInfo) bool { return r.GetCloseTime() == nil })
 	})
@@ -46,9 +47,9 @@ func (f *fleet) audit(n int) {
 		events := f.client.GetWorkflowHistory(f.t.Context(), id.GetWorkflowId(), id.GetRunId(), false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for events.HasNext() {
 			event, err := events.Next()
-			must(f.t, err)
+			expect.NoError(f.t, err)
 			all, err = proto.MarshalOptions{}.MarshalAppend(all, event)
-			must(f.t, err)
+			expect.NoError(f.t, err)
 		}
 		if !bytes.Contains(all, []byte(f.partsAt())) {
 			f.t.Errorf("%s: the scan does not see payloads", id.GetWorkflowId())
@@ -73,21 +74,21 @@ func (f *fleet) matchesOneProcess(id string, at time.Time, env map[string]string
 	f.t.Helper()
 	aimAtMinIO(f.t, f.minio)
 	file, err := job.Load(filepath.Join(f.dir, "pwhist.yaml"))
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	q, err := file.Jobs[0].Request(job.Env{Lookup: func(name string) (string, bool) {
 		if name == job.DefaultMaskSecretEnv {
 			return maskSecret, true
 		}
 		return env[name], env[name] != ""
 	}})
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	q.ID, q.Time = id, at
 	alone := openStore(f.t, filepath.Join(f.dir, "alone.db"))
 	_, err = alone.Capture(f.t.Context(), q)
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	var got, want bytes.Buffer
-	must(f.t, f.store.Export(f.t.Context(), &got, history.Scope{}, history.Ref(id)))
-	must(f.t, alone.Export(f.t.Context(), &want, history.Scope{}, history.Ref(id)))
+	expect.NoError(f.t, f.store.Export(f.t.Context(), &got, history.Scope{}, history.Ref(id)))
+	expect.NoError(f.t, alone.Export(f.t.Context(), &want, history.Scope{}, history.Ref(id)))
 	if g, w := got.Bytes(), want.Bytes(); !bytes.Equal(g, w) {
 		at := 0
 		for at < min(len(g), len(w)) && g[at] == w[at] {
@@ -105,7 +106,7 @@ func aimAtMinIO(t *testing.T, server *servers.S3) {
 	aimed.Do(func() {
 		for _, setting := range append(server.Env(), "AWS_PROFILE=") {
 			name, value, _ := strings.Cut(setting, "=")
-			must(t, os.Setenv(name, value)) //nolint:usetesting // It must outlast this parallel test.
+			expect.NoError(t, os.Setenv(name, value)) //nolint:usetesting // It must outlast this parallel test.
 		}
 	})
 }

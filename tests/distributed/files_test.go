@@ -23,6 +23,7 @@ import (
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/job"
 	"github.com/pipewhy/pwhist/history/temporal"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 const lakeJob = `
@@ -63,7 +64,7 @@ func asCSV(rows []row) string {
 // fillLake stores a CSV file of several chunks and a Parquet file of several row groups.
 func (f *fleet) fillLake(day int) {
 	var file bytes.Buffer
-	must(f.t, parquet.Write(&file, rows(1000, day), parquet.MaxRowsPerRowGroup(150)))
+	expect.NoError(f.t, parquet.Write(&file, rows(1000, day), parquet.MaxRowsPerRowGroup(150)))
 	f.put("events.parquet", file.String())
 	f.put("orders.csv", asCSV(rows(5000, day)))
 	f.put("users.csv", asCSV(rows(100, 0)))
@@ -92,7 +93,7 @@ func TestLosingAWorkerChangesNothing(t *testing.T) {
 	f := newFleet(t, lakeJob)
 	f.fillLake(0)
 	run, resume := f.stall("--id", "mon", "--time", "2026-03-02", "--allow-first")
-	must(t, f.workers[1].Process.Kill())
+	expect.NoError(t, f.workers[1].Process.Kill())
 	f.workers[1].exit()
 	resume()
 	v := f.verdict(run, 0)
@@ -105,7 +106,7 @@ func TestLosingAWorkerChangesNothing(t *testing.T) {
 	f.workers = append(f.workers, f.spawn("run"))
 	f.fillLake(1)
 	run, resume = f.stall("--id", "tue", "--parts", "3", "--heartbeat", "1h", "--max-total", "2%")
-	must(t, f.workers[2].Process.Signal(syscall.SIGTERM))
+	expect.NoError(t, f.workers[2].Process.Signal(syscall.SIGTERM))
 	if code := f.workers[2].exit(); code != 0 {
 		t.Errorf("SIGTERM gave exit code %d", code)
 	}
@@ -163,11 +164,11 @@ func TestMissingPartIsNeverRemoved(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 	diff, err := f.store.Diff(t.Context(), history.Between{Before: "whole", After: "short"}, history.CompareOptions{Resolution: compare.Record})
-	must(t, err)
+	expect.NoError(t, err)
 	if diff.Counts.Changes() != 0 || diff.Counts[compare.Unknown] < 40 {
 		t.Errorf("counts are %v", diff.Counts)
 	}
-	must(t, diff.Close())
+	expect.NoError(t, diff.Close())
 	f.refusal("strict", "2-of-3.part", "--attempts", "1", "--require-complete")
 	f.audit(4)
 }
@@ -221,7 +222,7 @@ func TestInterruptAndTimeoutCleanUp(t *testing.T) {
 	})
 	run := f.begin("--id", "never")
 	eventually(t, "two parts are written", func() bool { return f.logged(`"wrote part"`) == 2 })
-	must(t, run.Process.Signal(os.Interrupt))
+	expect.NoError(t, run.Process.Signal(os.Interrupt))
 	if run.exit() != 2 || f.finished(1)[0].GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_CANCELED {
 		t.Errorf("exit code %d, and the workflow is %v", run.exit(), f.finished(1)[0].GetStatus())
 	}
@@ -229,9 +230,9 @@ func TestInterruptAndTimeoutCleanUp(t *testing.T) {
 
 	// On a schedule nobody waits, so the workflow keeps its own time.
 	file, err := job.Load(filepath.Join(f.dir, "pwhist.yaml"))
-	must(t, err)
+	expect.NoError(t, err)
 	late, err := temporal.Start(t.Context(), f.client, f.queue, temporal.Input{Job: file.Jobs[0], ID: "late", PartsAt: f.partsAt(), Timeout: 2 * time.Second})
-	must(t, err)
+	expect.NoError(t, err)
 	if err := late.Get(t.Context(), nil); temporal.KindOf(err) != temporal.KindFailed || !strings.Contains(err.Error(), "not done in 2s") {
 		t.Errorf("got %v", err)
 	}
@@ -242,7 +243,7 @@ func TestInterruptAndTimeoutCleanUp(t *testing.T) {
 func TestScheduleFires(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "jobs: {local: {sources: {orders: orders.csv}, key: [id]}}")
-	must(t, os.WriteFile(filepath.Join(f.dir, "orders.csv"), []byte(asCSV(rows(10, 0))), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(f.dir, "orders.csv"), []byte(asCSV(rows(10, 0))), 0o600))
 	shared := filepath.Join(f.dir, "shared")
 	for _, when := range [][]string{{"--cron", "0 0 29 2 *"}, {"--every", "2s"}} { // the second replaces the first
 		if p := f.spawn("schedule", when[0], when[1], "--name", f.queue, "--parts-at", shared, "--allow-first"); p.exit() != 0 {
@@ -254,7 +255,7 @@ func TestScheduleFires(t *testing.T) {
 		log, _ = f.store.Log(t.Context(), history.Scope{}) // at first there is no store
 		return len(log) >= 2
 	})
-	must(t, f.client.ScheduleClient().GetHandle(t.Context(), f.queue).Delete(t.Context()))
+	expect.NoError(t, f.client.ScheduleClient().GetHandle(t.Context(), f.queue).Delete(t.Context()))
 	for _, s := range log {
 		if s.Time.UnixNano()%int64(2*time.Second) != 0 || s.ID() != f.queue+s.Time.Format("-20060102T150405Z") || s.Rows != 10 {
 			t.Errorf("%s at %s has %d rows", s.ID(), s.Time, s.Rows)
@@ -262,7 +263,7 @@ func TestScheduleFires(t *testing.T) {
 	}
 	for _, run := range f.finished(2) {
 		var v temporal.Verdict
-		must(t, f.client.GetWorkflow(t.Context(), run.GetExecution().GetWorkflowId(), "").Get(t.Context(), &v))
+		expect.NoError(t, f.client.GetWorkflow(t.Context(), run.GetExecution().GetWorkflowId(), "").Get(t.Context(), &v))
 		if v.Outcome != history.Pass {
 			t.Errorf("got %+v", v)
 		}

@@ -31,6 +31,7 @@ import (
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/source/s3"
 	"github.com/pipewhy/pwhist/history/temporal"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/servers"
 )
 
@@ -95,10 +96,10 @@ func newFleet(t *testing.T, config string, env ...string) *fleet {
 	server := temporalServer.Get(t)
 	f := &fleet{t: t, dir: t.TempDir(), queue: "fleet-" + rand.Text()[:8], minio: minioServer.Get(t)}
 	f.bucket = f.minio.Bucket(t)
-	must(t, os.WriteFile(filepath.Join(f.dir, "pwhist.yaml"), []byte(strings.ReplaceAll(config, "BUCKET", f.bucket)), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(f.dir, "pwhist.yaml"), []byte(strings.ReplaceAll(config, "BUCKET", f.bucket)), 0o600))
 
 	target, err := url.Parse(f.minio.Endpoint)
-	must(t, err)
+	expect.NoError(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -114,7 +115,7 @@ func newFleet(t *testing.T, config string, env ...string) *fleet {
 	})
 
 	f.client, err = client.Dial(client.Options{HostPort: server.Address, Logger: sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(f.client.Close)
 	f.store = openStore(t, filepath.Join(f.dir, "fleet.db"))
 	f.workers = []*process{f.spawn("run", "--store", "fleet.db"), f.spawn("run"), f.spawn("run")}
@@ -128,8 +129,8 @@ func newFleet(t *testing.T, config string, env ...string) *fleet {
 func openStore(t testing.TB, path string) *history.Store {
 	t.Helper()
 	store, err := history.Open(path, history.Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, store.Close()) })
 	return store
 }
 
@@ -186,7 +187,7 @@ func (f *fleet) spawn(args ...string) *process {
 		_ = p.Wait() // the code says it all
 		return p.ProcessState.ExitCode()
 	})
-	must(f.t, p.Start())
+	expect.NoError(f.t, p.Start())
 	f.t.Cleanup(func() {
 		kill()
 		if p.exit(); f.t.Failed() {
@@ -206,7 +207,7 @@ func (f *fleet) verdict(p *process, exit int) (v temporal.Verdict) {
 	if got := p.exit(); got != exit {
 		f.t.Fatalf("exit code %d, want %d", got, exit)
 	}
-	must(f.t, json.Unmarshal([]byte(p.stdout.String()), &v))
+	expect.NoError(f.t, json.Unmarshal([]byte(p.stdout.String()), &v))
 	return v
 }
 
@@ -234,13 +235,6 @@ func (f *fleet) logged(text string) (n int) {
 		n += strings.Count(w.stderr.String(), text)
 	}
 	return n
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func eventually(t *testing.T, what string, done func() bool) {

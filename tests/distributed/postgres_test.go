@@ -17,6 +17,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/servers"
 )
 
@@ -56,17 +57,17 @@ func (f *fleet) sawOneMoment(before, after history.Ref) {
 	f.t.Helper()
 	diff, err := f.store.Diff(f.t.Context(), history.Between{Before: before, After: after},
 		history.CompareOptions{Resolution: compare.Value, Statuses: []compare.Status{compare.Changed}})
-	must(f.t, err)
+	expect.NoError(f.t, err)
 	ticks := map[string]int{}
 	for r, err := range diff.Rows() {
-		if must(f.t, err); r.Label == "tick" {
+		if expect.NoError(f.t, err); r.Label == "tick" {
 			ticks[r.After.Values[0].String()]++
 		}
 	}
 	if !slices.Equal(slices.Collect(maps.Values(ticks)), []int{600}) {
 		f.t.Errorf("%s has these numbers of rows for each tick: %v", after, ticks)
 	}
-	must(f.t, diff.Close())
+	expect.NoError(f.t, diff.Close())
 }
 
 func TestPostgresPartsShareOneMoment(t *testing.T) {

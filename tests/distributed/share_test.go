@@ -19,6 +19,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source/csv"
 	"github.com/pipewhy/pwhist/history/source/files"
 	"github.com/pipewhy/pwhist/history/source/s3"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/workload"
 )
 
@@ -36,7 +37,7 @@ func BenchmarkCommitShare(b *testing.B) {
 			for day := range days {
 				days[day] = filepath.Join(b.TempDir(), "orders.csv")
 				_, err := workload.Orders{Rows: 1_000_000, Day: uint64(day), UUID: table.hard, Shuffle: table.hard}.WriteFile(days[day])
-				must(b, err)
+				expect.NoError(b, err)
 			}
 			for _, level := range []struct {
 				name  string
@@ -70,7 +71,7 @@ func measureLastDay(b *testing.B, rules history.Rules, days []string) {
 			}}
 			if day < len(days)-1 {
 				_, err := store.Capture(ctx, q)
-				must(b, err)
+				expect.NoError(b, err)
 			}
 		}
 		for i := range count {
@@ -85,7 +86,7 @@ func measureLastDay(b *testing.B, rules history.Rules, days []string) {
 			})
 		}
 		written, closeAll, err := parts.Open(ctx, []string{folder}, s3.Config{}, "")
-		must(b, err)
+		expect.NoError(b, err)
 		committing.add(b, func() error {
 			stored, err := store.Commit(ctx, written, history.CommitOptions{RequireComplete: true})
 			if err == nil && stored.Rows < 990_000 {
@@ -93,8 +94,8 @@ func measureLastDay(b *testing.B, rules history.Rules, days []string) {
 			}
 			return err
 		})
-		must(b, closeAll())
-		must(b, os.RemoveAll(dir))
+		expect.NoError(b, closeAll())
+		expect.NoError(b, os.RemoveAll(dir))
 	}
 	n := float64(b.N)
 	b.ReportMetric(0, "ns/op")
@@ -111,11 +112,11 @@ type cost struct{ cpu, wall time.Duration }
 func (c *cost) add(b *testing.B, work func() error) {
 	used := func() time.Duration {
 		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		expect.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	runtime.GC() // of what came before
 	cpu, began := used(), time.Now()
-	must(b, work())
+	expect.NoError(b, work())
 	c.cpu, c.wall = c.cpu+used()-cpu, c.wall+time.Since(began)
 }

@@ -15,14 +15,9 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/pipewhy/pwhist/internal/expect"
+)
 
 // pack releases a small tree whose files have the given mode and time.
 func pack(t *testing.T, mode fs.FileMode, modified time.Time, paths ...string) (fs.FS, error) {
@@ -41,19 +36,19 @@ func pack(t *testing.T, mode fs.FileMode, modified time.Time, paths ...string) (
 }
 
 func TestArchives(t *testing.T) {
-	out := must(pack(t, 0o600, time.Now(), "README.md", "docs"))
-	tarred, zipped := must(fs.ReadFile(out, "p_linux_arm64.tar.gz")), must(fs.ReadFile(out, "p_windows_arm64.zip"))
+	out := expect.Must(pack(t, 0o600, time.Now(), "README.md", "docs"))
+	tarred, zipped := expect.Must(fs.ReadFile(out, "p_linux_arm64.tar.gz")), expect.Must(fs.ReadFile(out, "p_windows_arm64.zip"))
 
 	var got []string
-	for archive := tar.NewReader(must(gzip.NewReader(bytes.NewReader(tarred)))); ; {
+	for archive := tar.NewReader(expect.Must(gzip.NewReader(bytes.NewReader(tarred)))); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		got = append(got, fmt.Sprintf("%s %o %s", must(header, err).Name, header.Mode, must(io.ReadAll(archive))))
+		got = append(got, fmt.Sprintf("%s %o %s", expect.Must(header, err).Name, header.Mode, expect.Must(io.ReadAll(archive))))
 	}
-	for _, f := range must(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))).File {
-		got = append(got, fmt.Sprintf("%s %o %s", f.Name, f.Mode(), must(io.ReadAll(must(f.Open())))))
+	for _, f := range expect.Must(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))).File {
+		got = append(got, fmt.Sprintf("%s %o %s", f.Name, f.Mode(), expect.Must(io.ReadAll(expect.Must(f.Open())))))
 	}
 	if want := []string{
 		"p_linux_arm64/p 755 ELF", "p_linux_arm64/README.md 644 read", "p_linux_arm64/docs/a/run.sh 755 #!sh",
@@ -63,8 +58,8 @@ func TestArchives(t *testing.T) {
 	}
 
 	want := fmt.Sprintf("%x  p_linux_arm64.tar.gz\n%x  p_windows_arm64.zip\n", sha256.Sum256(tarred), sha256.Sum256(zipped))
-	for _, out := range []fs.FS{out, must(pack(t, 0o777, time.Unix(1e9, 0), "README.md", "docs"))} {
-		if got := string(must(fs.ReadFile(out, "SHA256SUMS"))); got != want {
+	for _, out := range []fs.FS{out, expect.Must(pack(t, 0o777, time.Unix(1e9, 0), "README.md", "docs"))} {
+		if got := string(expect.Must(fs.ReadFile(out, "SHA256SUMS"))); got != want {
 			t.Errorf("got sums\n%swant\n%s", got, want)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/csv"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func TestSingleFile(t *testing.T) {
@@ -23,20 +24,20 @@ func TestSingleFile(t *testing.T) {
 	for name, want := range map[string]string{"a.csv": "id,v 1,a", "a[1].csv": "id,v 2,b", ".b.csv": "id,v 1,a"} {
 		s := New(filepath.Join(dir, name), Options{Choose: byExtension})
 		table, err := read(t, s)
-		must(t, err)
-		equal(t, text(table), want)
-		equal(t, len(s.Selection()), 0)
+		expect.NoError(t, err)
+		expect.Equal(t, text(table), want)
+		expect.Equal(t, len(s.Selection()), 0)
 	}
 
 	_, err := New(dir+"/notes", Options{Choose: byExtension}).Discover(t.Context())
-	says(t, err, "--input-format")
+	expect.Says(t, err, "--input-format")
 	table, err := read(t, New(dir+"/notes", Options{WholeFiles: true}))
-	must(t, err)
-	equal(t, table.Header.Opaque, true)
+	expect.NoError(t, err)
+	expect.Equal(t, table.Header.Opaque, true)
 
 	table, err = read(t, New(dir+"/a.csv", Options{Choose: byExtension, RequireMarker: "_SUCCESS"}))
-	says(t, err, "required marker _SUCCESS")
-	equal(t, text(table), "id,v 1,a")
+	expect.Says(t, err, "required marker _SUCCESS")
+	expect.Equal(t, text(table), "id,v 1,a")
 }
 
 func TestMissingPathIsRefused(t *testing.T) {
@@ -54,7 +55,7 @@ func TestMissingPathIsRefused(t *testing.T) {
 		}
 	}
 	_, err := New(dir+"/[a.csv", Options{}).Discover(t.Context())
-	says(t, err, "not a valid pattern")
+	expect.Says(t, err, "not a valid pattern")
 }
 
 func TestWhatADirectoryHolds(t *testing.T) {
@@ -88,32 +89,32 @@ func TestWhatADirectoryHolds(t *testing.T) {
 		c.opts.Choose = byExtension
 		s := New(dir+c.glob, c.opts)
 		inv := discover(t, s)
-		equal(t, names(inv), c.want)
-		equal(t, strings.Join(s.Selection(), " "), c.selection)
-		must(t, errors.Join(inv.Failures...))
+		expect.Equal(t, names(inv), c.want)
+		expect.Equal(t, strings.Join(s.Selection(), " "), c.selection)
+		expect.NoError(t, errors.Join(inv.Failures...))
 	}
 
 	inv := discover(t, New(dir, Options{Choose: byExtension}))
-	equal(t, strings.Join(inv.Notes, "\n"), "left out files that are not tables (--whole-files watches them): README, _SUCCESS, my.db\n"+
+	expect.Equal(t, strings.Join(inv.Notes, "\n"), "left out files that are not tables (--whole-files watches them): README, _SUCCESS, my.db\n"+
 		"left out hidden files and folders: .git, .h.csv")
 	t.Chdir(dir)
-	equal(t, names(discover(t, New("*.csv", Options{Choose: byExtension}))), "a.csv")
+	expect.Equal(t, names(discover(t, New("*.csv", Options{Choose: byExtension}))), "a.csv")
 }
 
 func TestIncompleteDiscovery(t *testing.T) {
 	dir := write(t, t.TempDir(), "a.csv", oneRow, "secret/b.csv", oneRow)
 	fsys := &watched{denied: "secret"}
 	inv := discover(t, NewFS(fsys, dir, Options{Choose: byExtension}))
-	equal(t, names(inv), "a.csv")
-	says(t, errors.Join(inv.Failures...), "secret: permission denied")
+	expect.Equal(t, names(inv), "a.csv")
+	expect.Says(t, errors.Join(inv.Failures...), "secret: permission denied")
 
 	// A folder that cannot hold what is asked for does not matter.
-	must(t, errors.Join(discover(t, NewFS(fsys, dir+"/*.csv", Options{Choose: byExtension})).Failures...))
-	must(t, errors.Join(discover(t, NewFS(fsys, dir, Options{Exclude: []string{"secret"}})).Failures...))
+	expect.NoError(t, errors.Join(discover(t, NewFS(fsys, dir+"/*.csv", Options{Choose: byExtension})).Failures...))
+	expect.NoError(t, errors.Join(discover(t, NewFS(fsys, dir, Options{Exclude: []string{"secret"}})).Failures...))
 
 	inv = discover(t, New(dir, Options{Choose: byExtension, RequireMarker: "_SUCCESS"}))
-	equal(t, names(inv), "a.csv secret/b.csv")
-	says(t, errors.Join(inv.Failures...), "required marker _SUCCESS")
+	expect.Equal(t, names(inv), "a.csv secret/b.csv")
+	expect.Says(t, errors.Join(inv.Failures...), "required marker _SUCCESS")
 }
 
 func TestChangeDuringRead(t *testing.T) {
@@ -141,12 +142,12 @@ func TestChangeDuringRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := write(t, t.TempDir(), "a.csv", oneRow) + "/a.csv"
-			must(t, os.Chtimes(file, past, past))
+			expect.NoError(t, os.Chtimes(file, past, past))
 			r, err := only(t, New(file, Options{Format: Whole})).Open(t.Context(), source.ReadOptions{})
-			must(t, err)
-			defer func() { must(t, r.Close()) }()
+			expect.NoError(t, err)
+			defer func() { expect.NoError(t, r.Close()) }()
 			_, err = r.Next(t.Context())
-			must(t, err)
+			expect.NoError(t, err)
 			if err := c.change(file); err != nil && c.want == nil && filepath.Separator == '\\' {
 				return // Windows does not let an open file go
 			}
@@ -162,26 +163,26 @@ func TestWhole(t *testing.T) {
 	rows := func(data []byte, chunk int) []string {
 		ds := only(t, FromReader("in", iotest.HalfReader(bytes.NewReader(data)), Whole))
 		table, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{ChunkBytes: chunk})
-		must(t, err)
+		expect.NoError(t, err)
 		var all []string
 		var joined []byte
 		for _, row := range table.Rows {
 			all, joined = append(all, string(row[0].Data)+":"+string(row[1].Data)), append(joined, row[1].Data...)
 		}
-		equal(t, bytes.Equal(joined, data), true)
+		expect.Equal(t, bytes.Equal(joined, data), true)
 		slices.Sort(all)
 		return all
 	}
 	a, b := bytes.Repeat([]byte("a"), size), bytes.Repeat([]byte("b"), size)
 	for _, data := range [][]byte{nil, a[:1], a, slices.Concat(a, b, a, b), slices.Concat(a, b, a[:9])} {
 		want := rows(data, 0)
-		equal(t, len(want), max((len(data)+size-1)/size, 1))
+		expect.Equal(t, len(want), max((len(data)+size-1)/size, 1))
 		for _, chunk := range []int{1, size + 1, 3 * size} {
-			equal(t, slices.Equal(rows(data, chunk), want), true)
+			expect.Equal(t, slices.Equal(rows(data, chunk), want), true)
 		}
 	}
-	equal(t, slices.Equal(rows(slices.Concat(a, b), 0), rows(slices.Concat(b, a), 0)), false)
+	expect.Equal(t, slices.Equal(rows(slices.Concat(a, b), 0), rows(slices.Concat(b, a), 0)), false)
 
 	_, err := read(t, FromReader("in", io.MultiReader(bytes.NewReader(a), iotest.ErrReader(io.ErrUnexpectedEOF)), Whole))
-	says(t, err, "unexpected EOF")
+	expect.Says(t, err, "unexpected EOF")
 }

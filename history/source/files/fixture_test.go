@@ -15,6 +15,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source/csv"
 	"github.com/pipewhy/pwhist/history/source/json"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 const oneRow = "id,v\n1,a\n"
@@ -29,20 +30,13 @@ func byExtension(name string) source.Format {
 	return nil
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // write puts files, given as names and contents in turn, into dir.
 func write(t testing.TB, dir string, pairs ...string) string {
 	t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		name := filepath.Join(dir, pairs[i])
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		must(t, os.WriteFile(name, []byte(pairs[i+1]), 0o644))
+		expect.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		expect.NoError(t, os.WriteFile(name, []byte(pairs[i+1]), 0o644))
 	}
 	return dir
 }
@@ -50,7 +44,7 @@ func write(t testing.TB, dir string, pairs ...string) string {
 func discover(t testing.TB, s source.Source) *source.Inventory {
 	t.Helper()
 	inv, err := s.Discover(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	return inv
 }
 
@@ -83,20 +77,6 @@ func text(table sourcetest.Table) string {
 		lines = append(lines, strings.Join(row, ","))
 	}
 	return strings.Join(lines, " ")
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %v\nwant %v", got, want)
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
 }
 
 func isRefusal(err error) bool {

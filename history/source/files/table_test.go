@@ -12,6 +12,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func asTable(dir string) source.Source { return New(dir, Options{Choose: byExtension, AsTable: true}) }
@@ -52,13 +53,13 @@ func TestAsTable(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := asTable(write(t, t.TempDir(), c.files...))
 			table, err := read(t, s)
-			must(t, err)
-			equal(t, text(table), c.want)
-			equal(t, len(s.Selection()), 0)
+			expect.NoError(t, err)
+			expect.Equal(t, text(table), c.want)
+			expect.Equal(t, len(s.Selection()), 0)
 			if c.loss == "" {
-				must(t, losses(table))
+				expect.NoError(t, losses(table))
 			} else {
-				says(t, losses(table), c.loss)
+				expect.Says(t, losses(table), c.loss)
 			}
 		})
 	}
@@ -71,10 +72,10 @@ func TestRepartitioningKeepsTypesAndValues(t *testing.T) {
 	} {
 		dir := write(t, t.TempDir(), files...)
 		flat, err := read(t, asTable(dir+"/"+files[0]))
-		must(t, err)
+		expect.NoError(t, err)
 		parts, err := read(t, asTable(dir+"/parts"))
-		must(t, err)
-		equal(t, fmt.Sprint(parts.Header.Columns, parts.Tagged()), fmt.Sprint(flat.Header.Columns, flat.Tagged()))
+		expect.NoError(t, err)
+		expect.Equal(t, fmt.Sprint(parts.Header.Columns, parts.Tagged()), fmt.Sprint(flat.Header.Columns, flat.Tagged()))
 	}
 }
 
@@ -86,33 +87,33 @@ func TestTableThatIsReadInPart(t *testing.T) {
 		{"", "_SUCCESS", "required marker _SUCCESS"},
 	} {
 		table, err := read(t, NewFS(&watched{denied: c.denied}, dir, Options{Choose: byExtension, AsTable: true, RequireMarker: c.marker}))
-		equal(t, err == nil, c.denied == "b.csv")
+		expect.Equal(t, err == nil, c.denied == "b.csv")
 		err = errors.Join(err, losses(table))
-		says(t, err, c.want)
-		equal(t, strings.HasPrefix(text(table), "id,v,mail 1,a,ada"), true)
+		expect.Says(t, err, c.want)
+		expect.Equal(t, strings.HasPrefix(text(table), "id,v,mail 1,a,ada"), true)
 		if said := fmt.Sprint(err, table.Origins); strings.Contains(said, "=ada") || strings.Contains(said, "=bob") {
 			t.Errorf("a partition value, which may be masked, is in %s", said)
 		}
 	}
 
 	_, err := read(t, asTable(write(t, t.TempDir(), "_SUCCESS", "")))
-	says(t, err, "no part files")
-	equal(t, isRefusal(err), false)
+	expect.Says(t, err, "no part files")
+	expect.Equal(t, isRefusal(err), false)
 	_, err = read(t, asTable(write(t, t.TempDir(), "a.csv", "")))
-	says(t, err, "a.csv: ")
+	expect.Says(t, err, "a.csv: ")
 }
 
 func TestTableRewrittenDuringRead(t *testing.T) {
 	for _, change := range []func(dir string){
 		func(dir string) { write(t, dir, "c.csv", oneRow) },
 		func(dir string) { write(t, dir, "a.csv", oneRow+"2,b\n") },
-		func(dir string) { must(t, os.Remove(dir+"/b.csv")) },
+		func(dir string) { expect.NoError(t, os.Remove(dir+"/b.csv")) },
 	} {
 		dir := write(t, t.TempDir(), "a.csv", oneRow, "b.csv", oneRow)
 		ds := only(t, asTable(dir))
 		change(dir)
 		_, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{})
-		says(t, err, "while it was being read")
+		expect.Says(t, err, "while it was being read")
 	}
 }
 
@@ -123,13 +124,13 @@ func TestManagedTablesAreRefused(t *testing.T) {
 		dir := write(t, t.TempDir(), "t/"+log, "{}", "t/data/k=1/a.csv", oneRow)
 		for _, target := range []string{"", "/t", "/t/*/*/*.csv", "/t/data/", "/t/data/k=1"} {
 			_, err := asTable(dir + target).Discover(t.Context())
-			says(t, err, want)
-			equal(t, isRefusal(err), true)
+			expect.Says(t, err, want)
+			expect.Equal(t, isRefusal(err), true)
 		}
 	}
 	table, err := read(t, asTable(write(t, t.TempDir(), "metadata/a.csv", oneRow)))
-	must(t, err)
-	equal(t, text(table), "id,v 1,a")
+	expect.NoError(t, err)
+	expect.Equal(t, text(table), "id,v 1,a")
 }
 
 // splitting gives a format another way to split.
@@ -156,28 +157,28 @@ func TestSharesHoldEveryRowOnce(t *testing.T) {
 	for _, split := range []source.Split{source.Whole, source.ByChunk} {
 		ds := only(t, New(dir, Options{AsTable: true, Format: splitting{byExtension(".jsonl"), split}}))
 		whole, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{})
-		must(t, err)
+		expect.NoError(t, err)
 		want := slices.SortedFunc(slices.Values(whole.Strings()), slices.Compare)
-		equal(t, len(want), 1200)
+		expect.Equal(t, len(want), 1200)
 		for count := 1; count <= 8; count++ {
 			var got [][]string
 			for index := range count {
 				share, err := sourcetest.Read(t.Context(), ds, source.ReadOptions{ChunkBytes: 512, Share: source.Share{Index: index, Count: count}})
-				must(t, err)
-				equal(t, fmt.Sprint(share.Header, share.Version), fmt.Sprint(whole.Header, whole.Version))
-				equal(t, len(share.Rows) > 0, split == source.ByChunk || index < 3)
+				expect.NoError(t, err)
+				expect.Equal(t, fmt.Sprint(share.Header, share.Version), fmt.Sprint(whole.Header, whole.Version))
+				expect.Equal(t, len(share.Rows) > 0, split == source.ByChunk || index < 3)
 				got = append(got, share.Strings()...)
 			}
 			slices.SortFunc(got, slices.Compare)
-			equal(t, slices.EqualFunc(got, want, slices.Equal), true)
+			expect.Equal(t, slices.EqualFunc(got, want, slices.Equal), true)
 		}
 	}
 
 	before, err := read(t, asTable(dir))
-	must(t, err)
+	expect.NoError(t, err)
 	after, err := read(t, asTable(write(t, dir, "k=0/p.jsonl", `{"id":0}`)))
-	must(t, err)
-	equal(t, before.Version == after.Version, false)
+	expect.NoError(t, err)
+	expect.Equal(t, before.Version == after.Version, false)
 }
 
 func TestOneFileIsOpenAtATime(t *testing.T) {
@@ -186,7 +187,7 @@ func TestOneFileIsOpenAtATime(t *testing.T) {
 		write(t, dir, fmt.Sprintf("k=%03d/p.csv", i), oneRow)
 	}
 	r, err := only(t, NewFS(fsys, dir, Options{Choose: byExtension, AsTable: true})).Open(t.Context(), source.ReadOptions{})
-	must(t, err)
+	expect.NoError(t, err)
 	var chunks []source.Chunk
 	for err == nil {
 		var chunk source.Chunk
@@ -194,7 +195,7 @@ func TestOneFileIsOpenAtATime(t *testing.T) {
 			chunks = append(chunks, chunk)
 		}
 	}
-	equal(t, err, io.EOF)
+	expect.Equal(t, err, io.EOF)
 
 	// Chunks stay good after their files are closed.
 	var b source.Batch
@@ -205,10 +206,10 @@ func TestOneFileIsOpenAtATime(t *testing.T) {
 			last = b.Value(b.Row(0)[2])
 		}
 	}
-	equal(t, last.String(), "099")
-	must(t, r.Close())
-	equal(t, fsys.most.Load(), 1)
-	equal(t, fsys.open.Load(), 0)
+	expect.Equal(t, last.String(), "099")
+	expect.NoError(t, r.Close())
+	expect.Equal(t, fsys.most.Load(), 1)
+	expect.Equal(t, fsys.open.Load(), 0)
 }
 
 func FuzzPartitions(f *testing.F) {
@@ -221,6 +222,6 @@ func FuzzPartitions(f *testing.F) {
 		for _, b := range []byte(s) {
 			fmt.Fprintf(&escaped, "%%%02X", b)
 		}
-		equal(t, unescape(escaped.String()), s)
+		expect.Equal(t, unescape(escaped.String()), s)
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 const corpusDir = "../../../../shared/corpus/parquet"
@@ -17,7 +19,7 @@ func corpus(t *testing.T, name string) []byte {
 		t.Skip("the corpus is absent")
 	}
 	data, err := os.ReadFile(filepath.Join(corpusDir, name))
-	must(t, err)
+	expect.NoError(t, err)
 	return data
 }
 
@@ -48,23 +50,23 @@ func TestCorpus(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			table := readAll(t, corpus(t, name+".parquet"))
 			got := text(table.Strings())
-			equal(t, len(table.Rows), want.rows)
-			equal(t, got[:min(len(got), len(want.start))], want.start)
+			expect.Equal(t, len(table.Rows), want.rows)
+			expect.Equal(t, got[:min(len(got), len(want.start))], want.start)
 		})
 	}
 }
 
 func TestCorpusChecksums(t *testing.T) {
 	_, err := read(t, corpus(t, "datapage_v1-corrupt-checksum.parquet"))
-	says(t, err, "checksum")
+	expect.Says(t, err, "checksum")
 	plain := readAll(t, corpus(t, "datapage_v1-uncompressed-checksum.parquet"))
-	equal(t, len(plain.Rows), 5120)
-	equal(t, text(readAll(t, corpus(t, "datapage_v1-snappy-compressed-checksum.parquet")).Strings()), text(plain.Strings()))
+	expect.Equal(t, len(plain.Rows), 5120)
+	expect.Equal(t, text(readAll(t, corpus(t, "datapage_v1-snappy-compressed-checksum.parquet")).Strings()), text(plain.Strings()))
 }
 
 func TestCorpusDeltaByteArray(t *testing.T) {
 	want, err := csv.NewReader(bytes.NewReader(corpus(t, "delta_byte_array_expect.csv"))).ReadAll()
-	must(t, err)
+	expect.NoError(t, err)
 	got := text(readAll(t, corpus(t, "delta_byte_array.parquet")).Strings())
-	equal(t, strings.ReplaceAll(got, "<null>", ""), text(want[1:]))
+	expect.Equal(t, strings.ReplaceAll(got, "<null>", ""), text(want[1:]))
 }

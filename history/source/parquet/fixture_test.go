@@ -14,33 +14,13 @@ import (
 
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %.300v\nwant %.300v", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
 
 func write[T any](t testing.TB, rows []T, options ...parquetgo.WriterOption) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, parquetgo.Write(&file, rows, options...))
+	expect.NoError(t, parquetgo.Write(&file, rows, options...))
 	return file.Bytes()
 }
 
@@ -51,9 +31,9 @@ func writeValues(t testing.TB, column parquetgo.Node, values ...parquetgo.Value)
 	w := parquetgo.NewWriter(&file, parquetgo.NewSchema("", parquetgo.Group{"c": column}))
 	for _, v := range values {
 		_, err := w.WriteRows([]parquetgo.Row{{v.Level(0, 0, 0)}})
-		must(t, err)
+		expect.NoError(t, err)
 	}
-	must(t, w.Close())
+	expect.NoError(t, w.Close())
 	return file.Bytes()
 }
 
@@ -62,10 +42,10 @@ func edit(t testing.TB, file []byte, change func(*format.FileMetaData)) []byte {
 	t.Helper()
 	start := len(file) - 8 - int(binary.LittleEndian.Uint32(file[len(file)-8:]))
 	var meta format.FileMetaData
-	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), bytes.Clone(file[start:len(file)-8]), &meta))
+	expect.NoError(t, thrift.Unmarshal(new(thrift.CompactProtocol), bytes.Clone(file[start:len(file)-8]), &meta))
 	change(&meta)
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &meta)
-	must(t, err)
+	expect.NoError(t, err)
 	return append(binary.LittleEndian.AppendUint32(append(bytes.Clone(file[:start]), footer...), uint32(len(footer))), magic...)
 }
 
@@ -85,7 +65,7 @@ func read(t testing.TB, file []byte) (sourcetest.Table, error) {
 func readAll(t testing.TB, file []byte) sourcetest.Table {
 	t.Helper()
 	table, err := read(t, file)
-	must(t, err)
+	expect.NoError(t, err)
 	return table
 }
 
@@ -112,6 +92,6 @@ func dataPageHeader(t testing.TB, entries, size int) []byte {
 			NumValues: int32(entries), RepetitionLevelEncoding: format.RLE, DefinitionLevelEncoding: format.RLE,
 		}),
 	})
-	must(t, err)
+	expect.NoError(t, err)
 	return header
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/files"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 // A mixed row has a column in each encoding.
@@ -67,35 +68,35 @@ func TestEveryLayoutGivesTheSameRows(t *testing.T) {
 			file := write(t, rows, parquetgo.Compression(codec), parquetgo.DataPageVersion(version), parquetgo.PageBufferSize(600), parquetgo.MaxRowsPerRowGroup(450))
 			for _, chunk := range []int{1, 5000, 0} {
 				table, err := readWith(t, file, source.ReadOptions{ChunkBytes: chunk})
-				must(t, err)
-				equal(t, fmt.Sprint(table.Lost), "[]")
-				equal(t, text(table.Strings()), text(want))
+				expect.NoError(t, err)
+				expect.Equal(t, fmt.Sprint(table.Lost), "[]")
+				expect.Equal(t, text(table.Strings()), text(want))
 			}
 		}
 	}
-	equal(t, len(readAll(t, write(t, []mixed{})).Header.Columns), 9)
+	expect.Equal(t, len(readAll(t, write(t, []mixed{})).Header.Columns), 9)
 }
 
 func TestShares(t *testing.T) {
 	rows, want := mixedRows(500)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "a.parquet"), write(t, rows[:400], parquetgo.MaxRowsPerRowGroup(100)), 0o644))
-	must(t, os.WriteFile(filepath.Join(dir, "b.parquet"), write(t, rows[400:], parquetgo.MaxRowsPerRowGroup(30)), 0o644))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "a.parquet"), write(t, rows[:400], parquetgo.MaxRowsPerRowGroup(100)), 0o644))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "b.parquet"), write(t, rows[400:], parquetgo.MaxRowsPerRowGroup(30)), 0o644))
 	for target, n := range map[string]int{filepath.Join(dir, "a.parquet"): 400, dir: 500} {
 		inv, err := files.New(target, files.Options{Format: Format{}, AsTable: true}).Discover(t.Context())
-		must(t, err)
+		expect.NoError(t, err)
 		for count := 1; count <= 4; count++ {
 			var got [][]string
 			versions := map[string]bool{}
 			for index := range count {
 				share, err := sourcetest.Read(t.Context(), inv.Datasets[0], source.ReadOptions{Share: source.Share{Index: index, Count: count}})
-				must(t, err)
-				equal(t, fmt.Sprint((share.Lines[0]-1)%400), fmt.Sprint(atoi(share.Strings()[0][0])%400))
+				expect.NoError(t, err)
+				expect.Equal(t, fmt.Sprint((share.Lines[0]-1)%400), fmt.Sprint(atoi(share.Strings()[0][0])%400))
 				got, versions[share.Version] = append(got, share.Strings()...), true
 			}
 			slices.SortFunc(got, func(a, b []string) int { return atoi(a[0]) - atoi(b[0]) })
-			equal(t, text(got), text(want[:n]))
-			equal(t, len(versions), 1)
+			expect.Equal(t, text(got), text(want[:n]))
+			expect.Equal(t, len(versions), 1)
 		}
 	}
 }
@@ -111,8 +112,8 @@ func TestChunksStaySmall(t *testing.T) {
 	values := append(slices.Repeat(arrays("a"), 3000), slices.Repeat(arrays(long), 3000)...)
 	file := writeValues(t, parquetgo.Encoded(parquetgo.String(), &parquetgo.RLEDictionary), values...)
 	r, err := Format{}.Dataset(sourcetest.Object{Data: file}).Open(t.Context(), source.ReadOptions{ChunkBytes: 100_000})
-	must(t, err)
-	defer func() { must(t, r.Close()) }()
+	expect.NoError(t, err)
+	defer func() { expect.NoError(t, r.Close()) }()
 	var b source.Batch
 	rows := 0
 	for {
@@ -120,14 +121,14 @@ func TestChunksStaySmall(t *testing.T) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		must(t, err)
+		expect.NoError(t, err)
 		b.Reset(1)
 		chunk.Decode(&b)
 		if rows += b.Len(); len(b.Data) > 200_000 {
 			t.Fatalf("a chunk has %d bytes", len(b.Data))
 		}
 	}
-	equal(t, rows, len(values))
+	expect.Equal(t, rows, len(values))
 }
 
 func TestDamagedPageLosesItsRowGroup(t *testing.T) {
@@ -135,8 +136,8 @@ func TestDamagedPageLosesItsRowGroup(t *testing.T) {
 	rows[150].Plain = "needle"
 	file := write(t, rows, parquetgo.MaxRowsPerRowGroup(100))
 	table, err := read(t, bytes.Replace(file, []byte("\x06\x00\x00\x00needle"), []byte("\x06\x00\x00\x00noodle"), 1))
-	says(t, err, `rows 101 to 200 cannot be read: column "plain": a page does not match its checksum`)
-	equal(t, text(table.Strings()), text(slices.Concat(want[:100], want[200:])))
+	expect.Says(t, err, `rows 101 to 200 cannot be read: column "plain": a page does not match its checksum`)
+	expect.Equal(t, text(table.Strings()), text(slices.Concat(want[:100], want[200:])))
 }
 
 func TestUnreadableFiles(t *testing.T) {
@@ -167,15 +168,15 @@ func TestUnreadableFiles(t *testing.T) {
 		{with(func(m *format.FileMetaData) { m.Schema[1].LogicalType.Value = &format.UUIDType{} }), `column "id": UUID stored as INT64`, true},
 	} {
 		_, err := read(t, c.file)
-		says(t, err, c.want)
+		expect.Says(t, err, c.want)
 		_, refused := errors.AsType[*source.RefusedError](err)
-		equal(t, refused, c.refused)
-		equal(t, errors.Is(err, io.EOF), false)
+		expect.Equal(t, refused, c.refused)
+		expect.Equal(t, errors.Is(err, io.EOF), false)
 	}
 
 	changed := sourcetest.Object{Data: file, Changed: errors.New("it changed")}
 	_, err := sourcetest.Read(t.Context(), Format{}.Dataset(changed), source.ReadOptions{})
-	says(t, err, "it changed")
+	expect.Says(t, err, "it changed")
 }
 
 // A version 1 page may end in the middle of a row, which the library never writes.
@@ -201,8 +202,8 @@ func TestRowThatSpansPages(t *testing.T) {
 	})
 	for _, chunk := range []int{1, 0} {
 		table, err := readWith(t, file, source.ReadOptions{ChunkBytes: chunk})
-		must(t, err)
-		equal(t, text(table.Strings()), "[7,7,7,7] [7,7] [7]")
+		expect.NoError(t, err)
+		expect.Equal(t, text(table.Strings()), "[7,7,7,7] [7,7] [7]")
 	}
 }
 
@@ -220,7 +221,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		defer func() { must(t, r.Close()) }()
+		defer func() { expect.NoError(t, r.Close()) }()
 		var b source.Batch
 		for range 100 { // a few bytes can hold millions of nulls
 			chunk, err := r.Next(t.Context())
@@ -229,7 +230,7 @@ func FuzzRead(f *testing.F) {
 			}
 			b.Reset(len(r.Header().Columns))
 			chunk.Decode(&b)
-			equal(t, len(b.Cells), len(b.Lines)*b.Width)
+			expect.Equal(t, len(b.Cells), len(b.Lines)*b.Width)
 		}
 	})
 }
@@ -242,7 +243,7 @@ func FuzzPage(f *testing.F) {
 	f.Add([]byte("\x02\x00\x00\x00\x03\x05"), uint8(format.Boolean), uint8(format.RLE), uint8(8))
 	f.Fuzz(func(t *testing.T, data []byte, physical, encoding, n uint8) {
 		if runs, err := decodeRuns[uint32](data, int(encoding), int(n)); err == nil {
-			equal(t, len(runs), int(n))
+			expect.Equal(t, len(runs), int(n))
 		}
 		hadoopLZ4(make([]byte, n), data)
 		l := &leaf{physical: format.Type(physical % 8), width: [...]int{1, 4, 8, 12, 4, 8, 0, 3}[physical%8]}
@@ -254,7 +255,7 @@ func FuzzPage(f *testing.F) {
 			return
 		}
 		for i := range int(n) { // Decode has no guard, so every value must be in bounds
-			equal(t, len(v.at(i)) <= v.longest, true)
+			expect.Equal(t, len(v.at(i)) <= v.longest, true)
 		}
 	})
 }
@@ -272,15 +273,15 @@ func BenchmarkRead(b *testing.B) {
 			var batch source.Batch
 			for b.Loop() {
 				r, err := Format{}.Dataset(sourcetest.Object{Data: file}).Open(b.Context(), source.ReadOptions{})
-				must(b, err)
+				expect.NoError(b, err)
 				width := len(r.Header().Columns)
 				for chunk, err := r.Next(b.Context()); !errors.Is(err, io.EOF); chunk, err = r.Next(b.Context()) {
-					must(b, err)
+					expect.NoError(b, err)
 					if batch.Reset(width); decode {
 						chunk.Decode(&batch)
 					}
 				}
-				must(b, r.Close())
+				expect.NoError(b, r.Close())
 			}
 		})
 	}

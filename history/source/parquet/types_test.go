@@ -9,6 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func valuesOf[T any](makeValue func(T) parquetgo.Value, all ...T) []parquetgo.Value {
@@ -69,10 +71,10 @@ func TestScalars(t *testing.T) {
 		{parquetgo.UUID(), fixed("\xab" + zeros), "uuid/ ab000000-0000-0000-0000-000000000000"},
 	} {
 		file := writeValues(t, c.column, c.values...)
-		equal(t, typed(readAll(t, file)), c.want)
-		equal(t, typed(readAll(t, writeValues(t, parquetgo.Encoded(c.column, &parquetgo.RLEDictionary), c.values...))), c.want)
+		expect.Equal(t, typed(readAll(t, file)), c.want)
+		expect.Equal(t, typed(readAll(t, writeValues(t, parquetgo.Encoded(c.column, &parquetgo.RLEDictionary), c.values...))), c.want)
 		// An older writer gives only the converted type, where there is one.
-		equal(t, typed(readAll(t, edit(t, file, func(m *format.FileMetaData) {
+		expect.Equal(t, typed(readAll(t, edit(t, file, func(m *format.FileMetaData) {
 			if m.Schema[1].ConvertedType.Valid {
 				m.Schema[1].LogicalType = format.LogicalType{}
 			}
@@ -82,11 +84,11 @@ func TestScalars(t *testing.T) {
 
 func TestAnnotationsThatTheLibraryDoesNotWrite(t *testing.T) {
 	halves := writeValues(t, fixedLeaf(2), fixed("\x00\x3c", "\x00\x80", "\x01\x00", "\xff\x7b", "\x00\xfc", "\x01\x7e")...)
-	equal(t, typed(readAll(t, edit(t, halves, func(m *format.FileMetaData) { m.Schema[1].LogicalType.Value = &format.Float16Type{} }))),
+	expect.Equal(t, typed(readAll(t, edit(t, halves, func(m *format.FileMetaData) { m.Schema[1].LogicalType.Value = &format.Float16Type{} }))),
 		"float/float16 1 -0 5.9604645e-08 65504 -Infinity NaN")
 
 	interval := writeValues(t, fixedLeaf(12), fixed("\x0e\x00\x00\x00\x02\x00\x00\x00\xe9\x03\x00\x00")...)
-	equal(t, typed(readAll(t, edit(t, interval, func(m *format.FileMetaData) { m.Schema[1].ConvertedType = thrift.New(deprecated.Interval) }))),
+	expect.Equal(t, typed(readAll(t, edit(t, interval, func(m *format.FileMetaData) { m.Schema[1].ConvertedType = thrift.New(deprecated.Interval) }))),
 		"text/interval P14M2DT1.001S")
 }
 
@@ -101,10 +103,10 @@ func TestBadValueLosesOnlyItsRow(t *testing.T) {
 		{parquetgo.String(), string(make([]byte, 32<<20+1)), "limit of 32 MiB"},
 	} {
 		table, err := read(t, writeValues(t, c.column, arrays("1", c.bad, "3")...))
-		says(t, err, c.want)
-		equal(t, bytes.Contains([]byte(err.Error()), []byte("secret")), false)
-		equal(t, text(table.Strings()), "1 3")
-		equal(t, [2]int64{table.Lost[0].Line, table.Lines[1]}, [2]int64{2, 3})
+		expect.Says(t, err, c.want)
+		expect.Equal(t, bytes.Contains([]byte(err.Error()), []byte("secret")), false)
+		expect.Equal(t, text(table.Strings()), "1 3")
+		expect.Equal(t, [2]int64{table.Lost[0].Line, table.Lines[1]}, [2]int64{2, 3})
 	}
 }
 
@@ -126,11 +128,11 @@ func TestNested(t *testing.T) {
 		{Items: []item{{Z: new("\"\n"), Raw: []byte{1}, F: math.Inf(1), D: 150}, {F: 1e21}}, Bare: []int32{2, 1}, Map: map[int32]bool{9: true, 10: false}},
 		{One: &item{}},
 	}))
-	equal(t, text(table.Strings()),
+	expect.Equal(t, text(table.Strings()),
 		`[{"d":1.50,"day":"1970-01-01","f":"Infinity","raw":"\\x01","z":"\"\n"},{"d":0.00,"day":"1970-01-01","f":1e+21,"raw":"\\x","z":null}]|[2,1]|{"10":false,"9":true}|<null> `+
 			`[]|[]|{}|{"d":0.00,"day":"1970-01-01","f":0,"raw":"\\x","z":null}`)
-	equal(t, table.Header.Columns[0].Native, "list<struct<d:decimal(10,2),day:date,f:float64,raw:bytes,z:text>>")
-	equal(t, table.Header.Columns[2].Native, "map<int32,bool>")
+	expect.Equal(t, table.Header.Columns[0].Native, "list<struct<d:decimal(10,2),day:date,f:float64,raw:bytes,z:text>>")
+	expect.Equal(t, table.Header.Columns[2].Native, "map<int32,bool>")
 }
 
 func TestOlderListForms(t *testing.T) {
@@ -155,7 +157,7 @@ func TestOlderListForms(t *testing.T) {
 		{write(t, []ones{structs}), "array", `nested/list<struct<x:int32>> [{"x":1},{"x":2}]`},
 		{write(t, []ones{structs}), "C_tuple", `nested/list<struct<x:int32>> [{"x":1},{"x":2}]`},
 	} {
-		equal(t, typed(readAll(t, edit(t, c.file, func(m *format.FileMetaData) {
+		expect.Equal(t, typed(readAll(t, edit(t, c.file, func(m *format.FileMetaData) {
 			m.Schema[1].ConvertedType, m.Schema[2].Name = thrift.New(deprecated.List), c.inner
 		}))), c.want)
 	}
@@ -172,7 +174,7 @@ func TestMapsAreSortedAndKeysDistinct(t *testing.T) {
 		{entries{[]entry{{"a", "1"}, {"b", "2"}}}},
 	})
 	table, err := read(t, edit(t, file, func(m *format.FileMetaData) { m.Schema[1].ConvertedType = thrift.New(deprecated.MapKeyValue) }))
-	says(t, err, "same key twice")
-	says(t, err, "not valid UTF-8")
-	equal(t, text(table.Strings()), `{"a":"1","b":"2"} {"a":"1","b":"2"}`)
+	expect.Says(t, err, "same key twice")
+	expect.Says(t, err, "not valid UTF-8")
+	expect.Equal(t, text(table.Strings()), `{"a":"1","b":"2"} {"a":"1","b":"2"}`)
 }

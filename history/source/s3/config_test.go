@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/history/source/files"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func TestEnvironment(t *testing.T) {
@@ -16,7 +17,7 @@ func TestEnvironment(t *testing.T) {
 		name, value, _ := strings.Cut(setting, "=")
 		t.Setenv(name, value)
 	}
-	equal(t, names(s.discover("", files.Options{})), "a.csv")
+	expect.Equal(t, names(s.discover("", files.Options{})), "a.csv")
 }
 
 func TestProfile(t *testing.T) {
@@ -25,16 +26,16 @@ func TestProfile(t *testing.T) {
 	setFile(t, "AWS_CONFIG_FILE", "[profile lake]\nregion = us-east-1\ns3 =\n  addressing_style = path\n")
 	setFile(t, "AWS_SHARED_CREDENTIALS_FILE", fmt.Sprintf(
 		"[default]\naws_access_key_id = no\naws_secret_access_key = no\n[lake]\naws_access_key_id = %s\naws_secret_access_key = %s\n", s.AccessKeyID, s.SecretKey))
-	says(t, errors.Join(s.discover("", files.Options{}).Failures...), "InvalidAccessKeyId")
+	expect.Says(t, errors.Join(s.discover("", files.Options{}).Failures...), "InvalidAccessKeyId")
 	t.Setenv("AWS_PROFILE", "lake")
-	equal(t, names(s.discover("", files.Options{})), "a.csv")
+	expect.Equal(t, names(s.discover("", files.Options{})), "a.csv")
 
 	// Keys in the environment come before AWS_PROFILE, but after a profile in Config.
 	t.Setenv("AWS_ACCESS_KEY_ID", "no")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "no")
-	equal(t, names(s.discover("", files.Options{})), "")
+	expect.Equal(t, names(s.discover("", files.Options{})), "")
 	s.config.Profile = "lake"
-	equal(t, names(s.discover("", files.Options{})), "a.csv")
+	expect.Equal(t, names(s.discover("", files.Options{})), "a.csv")
 }
 
 // The tests below only resolve settings. They make no client.
@@ -42,27 +43,27 @@ func TestProfile(t *testing.T) {
 func TestEndpointAndRegion(t *testing.T) {
 	resolve := func(c Config) string {
 		p, err := c.profile()
-		must(t, err)
+		expect.NoError(t, err)
 		host, opts, err := c.endpoint(p)
-		must(t, err)
+		expect.NoError(t, err)
 		return fmt.Sprint(host, " ", opts.Secure, " ", opts.Region)
 	}
 	setFile(t, "AWS_CONFIG_FILE", "[default]\nregion = file\nendpoint_url = https://127.0.0.1:1\n")
-	equal(t, resolve(Config{}), "127.0.0.1:1 true file")
+	expect.Equal(t, resolve(Config{}), "127.0.0.1:1 true file")
 	t.Setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:2/")
 	t.Setenv("AWS_DEFAULT_REGION", "default")
-	equal(t, resolve(Config{}), "127.0.0.1:2 false default")
+	expect.Equal(t, resolve(Config{}), "127.0.0.1:2 false default")
 	t.Setenv("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:3")
 	t.Setenv("AWS_REGION", "env")
-	equal(t, resolve(Config{}), "127.0.0.1:3 false env")
-	equal(t, resolve(Config{Endpoint: "http://127.0.0.1:4", Region: "own"}), "127.0.0.1:4 false own")
+	expect.Equal(t, resolve(Config{}), "127.0.0.1:3 false env")
+	expect.Equal(t, resolve(Config{Endpoint: "http://127.0.0.1:4", Region: "own"}), "127.0.0.1:4 false own")
 }
 
 func TestBadSettingsAreNamedWithoutSecrets(t *testing.T) {
 	check := func(err error, want string) {
 		t.Helper()
-		says(t, err, want)
-		equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
+		expect.Says(t, err, want)
+		expect.Equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
 	}
 	for url, want := range map[string]string{
 		"s3://key:hunter2@bucket/a": "takes no credentials", "s3://key:hunter2/x@bucket/a": "takes no credentials",
@@ -82,7 +83,7 @@ func TestBadSettingsAreNamedWithoutSecrets(t *testing.T) {
 		"assumes a role":            {Profile: "admin"},
 	} {
 		p, err := c.profile()
-		must(t, err)
+		expect.NoError(t, err)
 		_, _, err = c.provider(p)
 		check(err, want)
 	}

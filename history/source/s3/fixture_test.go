@@ -14,6 +14,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source/csv"
 	"github.com/pipewhy/pwhist/history/source/files"
 	"github.com/pipewhy/pwhist/history/source/sourcetest"
+	"github.com/pipewhy/pwhist/internal/expect"
 	"github.com/pipewhy/pwhist/tests/servers"
 )
 
@@ -58,7 +59,7 @@ func newStore(t *testing.T, pairs ...string) *store {
 // intercept sends the store's requests through handle, on their way to the server.
 func (s *store) intercept(handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) {
 	target, err := url.Parse(s.Endpoint)
-	must(s.t, err)
+	expect.NoError(s.t, err)
 	server := httputil.NewSingleHostReverseProxy(target)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
 	s.t.Cleanup(proxy.Close)
@@ -71,8 +72,8 @@ func (s *store) discover(key string, o files.Options) *source.Inventory {
 		o.Format = csv.Format{}
 	}
 	inv, err := New(s.url+key, o, s.config).Discover(s.t.Context())
-	must(s.t, err)
-	s.t.Cleanup(func() { must(s.t, inv.Close()) })
+	expect.NoError(s.t, err)
+	s.t.Cleanup(func() { expect.NoError(s.t, inv.Close()) })
 	return inv
 }
 
@@ -91,27 +92,6 @@ func names(inv *source.Inventory) string {
 
 func setFile(t *testing.T, variable, contents string) {
 	path := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(path, []byte(contents), 0o600))
+	expect.NoError(t, os.WriteFile(path, []byte(contents), 0o600))
 	t.Setenv(variable, path)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %v\nwant %v", got, want)
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
 }

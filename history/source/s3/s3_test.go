@@ -20,6 +20,7 @@ import (
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/files"
 	"github.com/pipewhy/pwhist/history/source/parquet"
+	"github.com/pipewhy/pwhist/internal/expect"
 )
 
 func TestObjectsPrefixesAndGlobs(t *testing.T) {
@@ -34,15 +35,15 @@ func TestObjectsPrefixesAndGlobs(t *testing.T) {
 		"t/*.absent": "",
 	} {
 		inv := s.discover(key, files.Options{})
-		must(t, errors.Join(inv.Failures...))
-		equal(t, names(inv), want)
-		equal(t, inv.Container, true)
+		expect.NoError(t, errors.Join(inv.Failures...))
+		expect.Equal(t, names(inv), want)
+		expect.Equal(t, inv.Container, true)
 	}
 	for _, key := range []string{"t/a b+%é.csv", "t/x[1].csv"} {
 		table, err := s.read(key, files.Options{})
-		must(t, err)
-		equal(t, fmt.Sprint(table.Strings(), table.Origins), "[[1 a]] ["+s.url+key+"]")
-		equal(t, len(New(s.url+key, files.Options{}, s.config).Selection()), 0)
+		expect.NoError(t, err)
+		expect.Equal(t, fmt.Sprint(table.Strings(), table.Origins), "[[1 a]] ["+s.url+key+"]")
+		expect.Equal(t, len(New(s.url+key, files.Options{}, s.config).Selection()), 0)
 	}
 	for _, url := range []string{s.url + "t/gone.csv", s.url + "t/su", s.url + "gone/*.csv", "s3://no-such-bucket", "s3://no-such-bucket/a.csv"} {
 		_, err := New(url, files.Options{}, s.config).Discover(t.Context())
@@ -50,26 +51,26 @@ func TestObjectsPrefixesAndGlobs(t *testing.T) {
 			t.Errorf("%s: got %v, want a refusal that wraps fs.ErrNotExist", url, err)
 		}
 	}
-	equal(t, names(newStore(t).discover("", files.Options{})), "")
+	expect.Equal(t, names(newStore(t).discover("", files.Options{})), "")
 }
 
 func TestParquetTable(t *testing.T) {
 	type row struct{ ID int64 }
 	var part bytes.Buffer
-	must(t, library.Write(&part, []row{{1}, {2}}, library.MaxRowsPerRowGroup(1)))
+	expect.NoError(t, library.Write(&part, []row{{1}, {2}}, library.MaxRowsPerRowGroup(1)))
 	s := newStore(t, "t/k=a/0.parquet", part.String(), "t/k=b/0.parquet", part.String(), "t/_SUCCESS", "")
 	o := files.Options{Format: parquet.Format{}, AsTable: true, RequireMarker: "_SUCCESS"}
 	table, err := s.read("t", o)
-	must(t, err)
-	equal(t, fmt.Sprint(table.Strings(), table.Lost), "[[1 a] [2 a] [1 b] [2 b]] []")
+	expect.NoError(t, err)
+	expect.Equal(t, fmt.Sprint(table.Strings(), table.Lost), "[[1 a] [2 a] [1 b] [2 b]] []")
 
 	s.Remove(t, s.bucket, "t/_SUCCESS")
 	_, err = s.read("t", o)
-	says(t, err, "required marker _SUCCESS")
+	expect.Says(t, err, "required marker _SUCCESS")
 
 	s.Put(t, s.bucket, "t/_delta_log/0.json", []byte("{}"))
 	_, err = New(s.url+"t/k=a", o, s.config).Discover(t.Context())
-	says(t, err, "Delta")
+	expect.Says(t, err, "Delta")
 }
 
 func TestPagedListing(t *testing.T) {
@@ -92,30 +93,30 @@ func TestPagedListing(t *testing.T) {
 	})
 	failures.Store(1) // which a second attempt gets past
 	inv := s.discover("t/", files.Options{})
-	equal(t, fmt.Sprint(len(inv.Datasets), inv.Failures), "5 []")
+	expect.Equal(t, fmt.Sprint(len(inv.Datasets), inv.Failures), "5 []")
 
 	failures.Store(2)
 	inv = s.discover("t/", files.Options{})
-	equal(t, len(inv.Datasets), 2)
-	says(t, errors.Join(inv.Failures...), "HTTP 503")
+	expect.Equal(t, len(inv.Datasets), 2)
+	expect.Says(t, errors.Join(inv.Failures...), "HTTP 503")
 }
 
 func TestListingThatIsDeniedOrCancelled(t *testing.T) {
 	s := newStore(t, "t/a.csv", oneRow)
 	b, _, err := newBucket(s.url, s.config)
-	must(t, err)
+	expect.NoError(t, err)
 	defer b.close()
 	_, err = b.connect(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = b.List(ctx, "t", true)
-	equal(t, errors.Is(err, context.Canceled), true)
+	expect.Equal(t, errors.Is(err, context.Canceled), true)
 
 	s.config.Credentials.SecretAccessKey = "wrong-secret"
 	err = errors.Join(s.discover("t/", files.Options{}).Failures...)
-	says(t, err, "SignatureDoesNotMatch")
-	equal(t, strings.Contains(fmt.Sprintf("%v %+v %#v", err, s.config, s.config), "wrong-secret"), false)
+	expect.Says(t, err, "SignatureDoesNotMatch")
+	expect.Equal(t, strings.Contains(fmt.Sprintf("%v %+v %#v", err, s.config, s.config), "wrong-secret"), false)
 }
 
 // cutting ends each download after limit bytes, and then calls after.
@@ -144,8 +145,8 @@ func noise(seed byte) []byte {
 
 func (s *store) get(key string) source.Stream {
 	stream, err := Get(s.t.Context(), s.url+key, s.config)
-	must(s.t, err)
-	s.t.Cleanup(func() { must(s.t, stream.Close()) })
+	expect.NoError(s.t, err)
+	s.t.Cleanup(func() { expect.NoError(s.t, stream.Close()) })
 	return stream
 }
 
@@ -156,52 +157,52 @@ func TestBrokenDownloadResumes(t *testing.T) {
 	s.intercept(cutting(9000, func(*http.Request) { cuts.Add(1) }))
 	stream := s.get("o")
 	random, err := stream.Random("")
-	must(t, err)
+	expect.NoError(t, err)
 	for _, r := range []io.Reader{stream, random} {
 		got, err := io.ReadAll(r)
-		must(t, err)
-		equal(t, bytes.Equal(got, data), true)
+		expect.NoError(t, err)
+		expect.Equal(t, bytes.Equal(got, data), true)
 	}
-	equal(t, cuts.Load() >= 11, true)
+	expect.Equal(t, cuts.Load() >= 11, true)
 	for _, off := range []int64{70_000, 5, 20_005, 90_000} {
 		got := make([]byte, 20_000)
 		n, err := random.ReadAt(got, off)
-		equal(t, errors.Is(err, io.EOF), off == 90_000)
-		equal(t, bytes.Equal(got[:n], data[off:min(off+20_000, 100_000)]), true)
+		expect.Equal(t, errors.Is(err, io.EOF), off == 90_000)
+		expect.Equal(t, bytes.Equal(got[:n], data[off:min(off+20_000, 100_000)]), true)
 	}
-	must(t, stream.Unchanged())
+	expect.NoError(t, stream.Unchanged())
 
 	s.intercept(cutting(0, func(*http.Request) {}))
 	_, err = io.ReadAll(s.get("o"))
-	says(t, err, "broke off at byte 0 of 100000")
+	expect.Says(t, err, "broke off at byte 0 of 100000")
 }
 
 func TestObjectReplacedDuringRead(t *testing.T) {
 	s := newStore(t, "o", string(noise(1)), "p", oneRow)
 	s.intercept(cutting(9000, func(*http.Request) { s.Put(t, s.bucket, "o", noise(2)) }))
 	got, err := io.ReadAll(s.get("o"))
-	equal(t, errors.Is(err, errReplaced), true)
-	equal(t, bytes.Equal(got, noise(1)[:9000]), true)
+	expect.Equal(t, errors.Is(err, errReplaced), true)
+	expect.Equal(t, bytes.Equal(got, noise(1)[:9000]), true)
 
 	stream := s.get("p")
 	s.Put(t, s.bucket, "p", []byte(strings.ToUpper(oneRow)))
-	equal(t, stream.Unchanged(), errReplaced)
+	expect.Equal(t, stream.Unchanged(), errReplaced)
 	s.Remove(t, s.bucket, "p")
-	equal(t, stream.Unchanged(), errReplaced)
+	expect.Equal(t, stream.Unchanged(), errReplaced)
 }
 
 func TestPutGetList(t *testing.T) {
 	s := newStore(t, "parts2/other", "x")
 	for _, key := range []string{"parts/b", "parts/a/1"} {
-		must(t, Put(t.Context(), s.url+key, strings.NewReader(key), int64(len(key)), s.config))
+		expect.NoError(t, Put(t.Context(), s.url+key, strings.NewReader(key), int64(len(key)), s.config))
 	}
-	says(t, Put(t.Context(), s.url+"parts/short", io.LimitReader(strings.NewReader("ab"), 2), 9, s.config), "parts/short")
+	expect.Says(t, Put(t.Context(), s.url+"parts/short", io.LimitReader(strings.NewReader("ab"), 2), 9, s.config), "parts/short")
 	urls, err := List(t.Context(), s.url+"parts", s.config)
-	must(t, err)
-	equal(t, strings.Join(urls, " "), s.url+"parts/a/1 "+s.url+"parts/b")
+	expect.NoError(t, err)
+	expect.Equal(t, strings.Join(urls, " "), s.url+"parts/a/1 "+s.url+"parts/b")
 	got, err := io.ReadAll(s.get("parts/a/1"))
-	must(t, err)
-	equal(t, string(got), "parts/a/1")
+	expect.NoError(t, err)
+	expect.Equal(t, string(got), "parts/a/1")
 	_, err = Get(t.Context(), s.url+"parts/gone", s.config)
-	equal(t, errors.Is(err, fs.ErrNotExist), true)
+	expect.Equal(t, errors.Is(err, fs.ErrNotExist), true)
 }
