@@ -17,5 +17,8 @@ var version string
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills at once
-	os.Exit(cli.Run(ctx, version, os.Args[1:]))
+	stopProfile := startProfile()
+	code := cli.Run(ctx, version, os.Args[1:])
+	stopProfile()
+	os.Exit(code)
 }
