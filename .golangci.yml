@@ -86,6 +86,7 @@ linters:
           files: ["**/history/source/**", "!$test", "!**/databasetest/**"]
           allow:
             - github.com/pipewhy/pwhist/fingerprint/record
+            - github.com/pipewhy/pwhist/history/internal/direct
             - github.com/pipewhy/pwhist/history/internal/inflight
             - github.com/pipewhy/pwhist/history/source
           deny: *ours
@@ -99,11 +100,12 @@ linters:
               desc: it is built on this package
         history-names-and-ingest:
           list-mode: lax
-          files: ["**/history/internal/errkind/**", "**/history/internal/words/**", "**/history/internal/bridge/**", "**/history/internal/resolve/**", "**/history/internal/schema/**", "**/history/internal/pairing/**", "**/history/internal/ingest/**", "**/history/internal/inflight/**", "!$test"]
+          files: ["**/history/internal/errkind/**", "**/history/internal/words/**", "**/history/internal/bridge/**", "**/history/internal/resolve/**", "**/history/internal/schema/**", "**/history/internal/pairing/**", "**/history/internal/ingest/**", "**/history/internal/inflight/**", "**/history/internal/direct/**", "!$test"]
           allow:
             - github.com/pipewhy/pwhist/history/internal/errkind
             - github.com/pipewhy/pwhist/history/internal/resolve
             - github.com/pipewhy/pwhist/history/internal/words
+            - github.com/pipewhy/pwhist/history/internal/direct
             - github.com/pipewhy/pwhist/history/internal/inflight
             - github.com/pipewhy/pwhist/history/source$
           deny: &within-history
@@ -131,6 +133,7 @@ linters:
             - github.com/pipewhy/pwhist/history/internal/schema
             - github.com/pipewhy/pwhist/history/internal/ingest
             - github.com/pipewhy/pwhist/history/internal/bridge
+            - github.com/pipewhy/pwhist/history/internal/direct
             - github.com/pipewhy/pwhist/history/internal/pairing
             - github.com/pipewhy/pwhist/history/internal/capture
             - github.com/pipewhy/pwhist/history/lineage

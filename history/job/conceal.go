@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -119,6 +120,12 @@ type concealedChunk struct {
 
 func (c concealedChunk) Decode(b *source.Batch) {
 	c.chunk.Decode(b)
+	c.Finish(b)
+}
+
+func (c concealedChunk) Inner() (source.Chunk, []direct.Column) { return c.chunk, nil }
+
+func (c concealedChunk) Finish(b *source.Batch) {
 	b.Origin = c.conceal.text(b.Origin)
 	for i := range b.Lost {
 		b.Lost[i].Err = c.conceal.error(b.Lost[i].Err)

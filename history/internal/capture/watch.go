@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -72,6 +73,19 @@ func (c watchedChunk) Decode(b *source.Batch) {
 		}
 	}
 }
+
+// Inner gives the chunk up when there is nothing left to look for.
+func (c watchedChunk) Inner() (source.Chunk, []direct.Column) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.absent) > 0 || c.shape.ChecksMasks() {
+		return nil, nil
+	}
+	return c.chunk, nil
+}
+
+// Finish has nothing to do: a near miss counts only for a column that is absent.
+func (watchedChunk) Finish(*source.Batch) {}
 
 func anyRowHas(b *source.Batch, column int) bool {
 	for at := column; at < len(b.Cells); at += b.Width {

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -33,6 +34,8 @@ type part struct {
 	repeated map[int]partition // by the file's column that the path gives too
 	from     []mapping         // for each of the table's columns
 	asIs     bool              // whether the file's rows are the table's
+
+	plainColumns func() []direct.Column
 }
 
 // partName numbers a part whose path is shown without its values.
@@ -47,6 +50,7 @@ func (t *table) partName(i int) string {
 func (t *table) openPart(ctx context.Context, i int, opts source.ReadOptions) (*part, error) {
 	file := t.found.files[i]
 	p := &part{object: object{fsys: t.dir.fsys, path: join(t.dir.base, file.Name), name: t.partName(i)}, share: opts.Share}
+	p.plainColumns = sync.OnceValue(p.findPlainColumns)
 	partitions, err := partitionsOf(file.Name)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -47,6 +48,41 @@ func (c partChunk) Decode(b *source.Batch) {
 			}
 		}
 	}
+}
+
+func (c partChunk) Inner() (source.Chunk, []direct.Column) {
+	if c.asIs {
+		return c.inner, nil
+	}
+	columns := c.plainColumns()
+	if columns == nil {
+		return nil, nil
+	}
+	return c.inner, columns
+}
+
+func (c partChunk) Finish(*source.Batch) { c.pending.Add(-1) }
+
+// findPlainColumns returns where the table's columns come from, or nil if any of
+// the part's values must be checked or respelled.
+func (p *part) findPlainColumns() []direct.Column {
+	if len(p.repeated)+len(p.vacant) > 0 {
+		return nil
+	}
+	columns := make([]direct.Column, len(p.from))
+	for at, from := range p.from {
+		switch {
+		case from.column < 0:
+			columns[at] = direct.Column{From: direct.Constant, Value: record.Value{Tag: from.absent}}
+		case from.toNumber:
+			return nil
+		case from.column >= p.width:
+			columns[at] = direct.Column{From: direct.Constant, Value: p.fromPath[from.column-p.width]}
+		default:
+			columns[at] = direct.Column{From: from.column}
+		}
+	}
+	return columns
 }
 
 // asNumber respells an integer, a decimal or a float as the number that it is.

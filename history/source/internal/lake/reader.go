@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/internal/coltype"
 	"github.com/pipewhy/pwhist/history/source/parquet"
@@ -143,7 +144,7 @@ func (c fileChunk) Decode(b *source.Batch) {
 	b.Width = stored
 	c.inner.Decode(b)
 	b.Width = width
-	if c.extra == 0 && c.deleted.Positions == nil && c.deleted.Match == nil {
+	if c.asIs() {
 		return
 	}
 	cells := b.Cells
@@ -171,6 +172,20 @@ func (c fileChunk) Decode(b *source.Batch) {
 		b.Fail(loss.Line, loss.Err)
 	}
 }
+
+// asIs reports whether the file's rows are the table's.
+func (f *openFile) asIs() bool {
+	return f.extra == 0 && f.deleted.Positions == nil && f.deleted.Match == nil
+}
+
+func (c fileChunk) Inner() (source.Chunk, []direct.Column) {
+	if !c.asIs() {
+		return nil, nil
+	}
+	return c.inner, nil
+}
+
+func (fileChunk) Finish(*source.Batch) {}
 
 func valuesOf(b *source.Batch, row []record.Cell, into []record.Value) []record.Value {
 	for i, cell := range row {
