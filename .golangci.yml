@@ -87,6 +87,7 @@ linters:
           allow:
             - github.com/pipewhy/pwhist/fingerprint/record
             - github.com/pipewhy/pwhist/history/internal/direct
+            - github.com/pipewhy/pwhist/history/internal/byterange
             - github.com/pipewhy/pwhist/history/internal/inflight
             - github.com/pipewhy/pwhist/history/source
           deny: *ours

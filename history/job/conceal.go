@@ -97,6 +97,8 @@ type concealedReader struct {
 	conceal concealer
 }
 
+func (r concealedReader) Inner() source.Reader { return r.Reader }
+
 func (r concealedReader) Header() source.Header {
 	h := r.Reader.Header()
 	h.Notes = r.conceal.texts(h.Notes)

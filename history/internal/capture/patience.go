@@ -141,6 +141,8 @@ type watchedReader struct {
 	given, limited context.Context
 }
 
+func (r *watchedReader) Inner() source.Reader { return r.Reader }
+
 func (r *watchedReader) Next(ctx context.Context) (source.Chunk, error) {
 	const cutShort = timeoutError("the timeout passed before all its rows were read")
 	p := r.patience

@@ -7,6 +7,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/history/internal/bridge"
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/lineage"
@@ -54,6 +55,8 @@ type Table struct {
 	NearMisses []source.NearMiss
 	// Stamp is the source's own identity for the data.
 	Stamp string
+	// Span is set if a part has read only some bytes of a file.
+	Span *byterange.Span
 	// Read is the version of a table with a log, and Trusted counts its files that were not read.
 	Read    source.Version
 	Trusted int

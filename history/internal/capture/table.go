@@ -156,7 +156,8 @@ func (r *reader) readRows(t *pendingTable, rows source.Reader, shape *record.Sch
 	if r.Progress != nil {
 		plan.Progress = func(rows uint64) { r.Progress(t.Label, rows) }
 	}
-	result, err := r.pool.Read(r.ctx, plan)
+	ctx, sharer := r.shareBytes(t, &plan)
+	result, err := r.pool.Read(ctx, plan)
 	if err != nil {
 		return err
 	}
@@ -174,6 +175,9 @@ func (r *reader) readRows(t *pendingTable, rows source.Reader, shape *record.Sch
 	t.End = result.End
 	if result.Broke == nil && (t.Shares > 1 || t.Read.ID != "") {
 		t.Stamp = t.reader.Version()
+	}
+	if result.Broke == nil && sharer != nil {
+		t.Span = new(sharer.Span())
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type Plan struct {
 	Kept []int
 	// Chunks selects the chunks to hash.
 	Chunks source.Share
+	// LinesBefore, if set, returns what to add to the number of a line, at some cost.
+	LinesBefore func() (int64, error)
 	// Progress, if set, is told the number of rows so far.
 	Progress func(rows uint64)
 }

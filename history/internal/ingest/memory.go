@@ -73,7 +73,12 @@ func (w *worker) checkRows(budget run.Budget) error {
 	if budget.Allows(run.EntryNeeds(len(b.Data))) {
 		return nil
 	}
+	before, err := w.firstLine()
+	if err != nil {
+		return err
+	}
 	for i, line := range b.Lines {
+		line += before
 		row := b.Row(i)
 		whole := 0
 		for _, c := range row {

@@ -15,11 +15,12 @@ import (
 
 // A layout is all that workers need to know of a dataset.
 type layout struct {
-	schema     *record.Schema
-	prefix     *accel.Prefix
-	width      int
-	wellFormed bool
-	ordered    bool
+	schema      *record.Schema
+	prefix      *accel.Prefix
+	width       int
+	wellFormed  bool
+	ordered     bool
+	linesBefore func() (int64, error)
 
 	entries *run.Sorter
 	cells   run.CellKind
@@ -34,6 +35,7 @@ func newLayout(plan *Plan) (*layout, error) {
 	l := &layout{
 		schema: plan.Schema, prefix: plan.Context.Prefix(), width: len(header.Columns),
 		wellFormed: header.WellFormed, ordered: plan.Context.Mode() == fingerprint.Ordered,
+		linesBefore: plan.LinesBefore,
 	}
 	if l.entries = plan.Rows; l.entries == nil {
 		return l, nil
@@ -80,6 +82,9 @@ func (w *worker) decode(chunk source.Chunk, p *piece) error {
 		drop(b, malformed(b))
 	}
 	drop(b, w.schema.Normalize(&b.Rows))
+	if err := w.renumber(); err != nil {
+		return err
+	}
 	p.describe(b)
 	return nil
 }

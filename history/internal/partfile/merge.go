@@ -33,7 +33,12 @@ func (s *Set) Merge(scratch *run.Scratch) (*capture.Reading, error) {
 				tables[t.Label] = &mergedTable{Table: whole}
 				all.Tables = append(all.Tables, whole)
 			}
-			if err := tables[t.Label].add(scratch, t, p.runs[i]); err != nil {
+			m := tables[t.Label]
+			err := m.add(scratch, t, p.runs[i])
+			if err == nil && t.Span != nil {
+				err = m.addSpan(numberedSpan{Span: *t.Span, part: p.number.Index})
+			}
+			if err != nil {
 				return nil, errkind.Invalid("%s cannot be committed with the other parts: of dataset %s, %w", p.name, t.Label, err)
 			}
 		}
@@ -74,6 +79,8 @@ type mergedTable struct {
 	listed, read, complete int
 	// refusal is the failure of a part that refused it.
 	refusal string
+	// spans has the bytes that each part read of a large file.
+	spans []numberedSpan
 }
 
 func (m *mergedTable) add(scratch *run.Scratch, t *capture.Table, rows *run.Run) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/capture"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
 	"github.com/pipewhy/pwhist/history/lineage"
@@ -74,6 +75,8 @@ type (
 		Ranges    []ingest.Range `json:"ranges,omitempty"`
 		End       uint64         `json:"end,omitempty"`
 		Refused   bool           `json:"refused,omitempty"`
+		// Span is set if the part read only some bytes of a file.
+		Span *byterange.Span `json:"span,omitempty"`
 		// Version and Committed are those of a table with a log.
 		Version   string    `json:"version,omitempty"`
 		Committed time.Time `json:"committed,omitzero"`
@@ -116,7 +119,7 @@ func encodeReading(r *capture.Reading) *wireReading {
 				Failures: t.Failures, Notes: t.Notes, Skipped: t.Skipped,
 				SkippedRows: t.SkippedRows, Absent: t.Absent, HeaderLooksLikeData: t.HeaderLooksLikeData,
 			},
-			Container: t.Container, Shares: t.Shares, Assigned: t.Assigned, Stamp: t.Stamp, Ranges: t.Ranges, End: t.End,
+			Container: t.Container, Shares: t.Shares, Assigned: t.Assigned, Stamp: t.Stamp, Span: t.Span, Ranges: t.Ranges, End: t.End,
 			Refused: t.Refused, NearMisses: encodeNearMisses(t.NearMisses), Version: t.Read.ID, Committed: t.Read.Time,
 		})
 	}
@@ -138,7 +141,7 @@ func (t *trailer) decodeReading() *capture.Reading {
 				SkippedRows: d.SkippedRows, Absent: d.Absent, HeaderLooksLikeData: d.HeaderLooksLikeData,
 			},
 			Container: table.Container, Shares: table.Shares, Assigned: table.Assigned,
-			Stamp: table.Stamp, Ranges: table.Ranges, End: table.End,
+			Stamp: table.Stamp, Span: table.Span, Ranges: table.Ranges, End: table.End,
 			Refused: table.Refused, NearMisses: decodeNearMisses(table.NearMisses),
 			Read: source.Version{ID: table.Version, Time: table.Committed},
 		})

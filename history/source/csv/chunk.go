@@ -26,13 +26,15 @@ const (
 
 type chunk struct {
 	*reader
+	claim *text.Claim
+	// piece is set once the claim has been taken.
 	piece text.Piece
 	// footer is where the footer starts, or -1.
 	footer int
 }
 
 func (c chunk) Decode(b *source.Batch) {
-	c.piece.Give(b, c.origin)
+	c.piece = c.claim.Give(b, c.origin)
 	s, _ := c.scanners.Get().(*scanner)
 	if s == nil {
 		s = new(scanner)

@@ -92,7 +92,7 @@ func (r *Ragged) UnmarshalText(name []byte) error {
 	return nil
 }
 
-// Dataset returns the table that obj holds. It reads obj once, from start to end.
+// Dataset returns the table that obj holds. It reads obj in one pass.
 func (f Format) Dataset(obj source.Object) source.Dataset {
 	return text.Dataset(obj, f.Validate(), func(ctx context.Context, stream source.Stream, opts source.ReadOptions) (source.Reader, error) {
 		r := &reader{format: f.settled(), origin: obj.Name(), stream: stream, size: opts.Chunk()}

@@ -40,16 +40,21 @@ type reader struct {
 
 func (r *reader) Header() source.Header { return r.header }
 func (r *reader) Version() string       { return r.in.Version() }
-func (r *reader) Close() error          { return r.stream.Close() }
+
+func (r *reader) Close() error {
+	r.in.Close()
+	return r.stream.Close()
+}
 
 func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 	c := chunk{reader: r, footer: -1}
-	cut := text.Cut(r.syntax.cut)
+	grammar := r.syntax.grammar()
 	if r.format.SkipFooter > 0 {
-		cut = c.cutBeforeFooter
+		grammar = text.Grammar{Cut: c.cutBeforeFooter}
 	}
 	var err error
-	if c.piece, err = r.in.Next(ctx, r.size, cut); err != nil {
+	c.claim, err = r.in.Claim(ctx, r.size, grammar)
+	if err != nil {
 		return nil, r.explain(err)
 	}
 	return c, nil

@@ -212,6 +212,8 @@ type unfinished struct {
 	err error
 }
 
+func (u unfinished) Inner() source.Reader { return u.Reader }
+
 func (u unfinished) Next(ctx context.Context) (source.Chunk, error) {
 	chunk, err := u.Reader.Next(ctx)
 	if errors.Is(err, io.EOF) {

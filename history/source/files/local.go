@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -134,6 +136,22 @@ func (r *regular) ReadAt(p []byte, off int64) (int, error) {
 
 func (r *regular) Random(string) (*io.SectionReader, error) {
 	return io.NewSectionReader(r, r.start, max(r.info.Size()-r.start, 0)), nil
+}
+
+// InPlace lets each worker read its own bytes.
+func (r *regular) InPlace() *byterange.File {
+	data := io.NewSectionReader(r, r.start, max(r.info.Size()-r.start, 0))
+	return &byterange.File{Data: data, Near: true, OnOwnDisk: onOwnDisk(r.file), Stamp: r.Stamp(), Copy: r.place}
+}
+
+// place tells one copy of a file from another.
+func (r *regular) place() string {
+	host, hostErr := os.Hostname()
+	path, pathErr := filepath.Abs(r.file.Name())
+	if hostErr != nil || pathErr != nil {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(host+"\x00"+path)))
 }
 
 // Stamp is the [Entry.Stamp] of the file as it was opened.

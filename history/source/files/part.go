@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
 )
@@ -126,7 +127,8 @@ type closedOnce struct {
 	close func() error
 }
 
-func (c closedOnce) Close() error { return c.close() }
+func (c closedOnce) Close() error             { return c.close() }
+func (c closedOnce) InPlace() *byterange.File { return byterange.Of(c.Stream) }
 
 // release closes the file, which no chunk needs: what a chunk read after the last
 // call to Next would have escaped the check that the file is unchanged.

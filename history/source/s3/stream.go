@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 )
 
 const maxRange = 64 << 20
@@ -229,6 +231,11 @@ func (s *stream) get(byteRange string) (io.ReadCloser, http.Header, error) {
 
 func (s *stream) Random(string) (*io.SectionReader, error) {
 	return io.NewSectionReader(s, 0, s.info.Size), nil
+}
+
+// InPlace lets each part of a capture download its own bytes.
+func (s *stream) InPlace() *byterange.File {
+	return &byterange.File{Data: io.NewSectionReader(s, 0, s.info.Size), Stamp: s.Stamp()}
 }
 
 // Stamp is that of the object's entry in a listing.

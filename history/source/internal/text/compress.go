@@ -66,6 +66,7 @@ func (in *Input) decompress(r io.Reader) (io.Reader, error) {
 			return nil, a.explain(err)
 		}
 		r = a
+		in.file = nil
 	}
 	return nil, source.Refuse("the file is compressed more than %d times over", maxLayers)
 }

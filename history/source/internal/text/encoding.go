@@ -62,19 +62,21 @@ func (in *Input) decode(r io.Reader, declared string) (io.Reader, error) {
 		if strings.HasPrefix(head, f.mark) {
 			in.Notes = append(in.Notes, "found a "+f.name+" byte-order mark")
 			_, err := io.CopyN(io.Discard, r, int64(len(f.mark)))
-			return through(r, f.decoder()), err
+			in.offset = int64(len(f.mark))
+			return in.through(r, f.decoder()), err
 		}
 	}
 	if name != declared {
 		in.Notes = append(in.Notes, "detected the encoding "+name)
 	}
-	return through(r, t), nil
+	return in.through(r, t), nil
 }
 
-func through(r io.Reader, t transform.Transformer) io.Reader {
+func (in *Input) through(r io.Reader, t transform.Transformer) io.Reader {
 	if t == nil {
 		return r
 	}
+	in.file = nil
 	return transform.NewReader(r, t)
 }
 

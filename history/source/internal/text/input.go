@@ -4,6 +4,7 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/inflight"
 	"github.com/pipewhy/pwhist/history/source"
 )
@@ -42,7 +44,17 @@ type Input struct {
 	longRows  bool
 	err       error
 	refused   []byte
-	free      chan []byte
+
+	// file is set if the text is the very bytes of a file, and offset is then that of pending[0].
+	file   *byterange.File
+	offset int64
+	jumped bool
+	share  *share
+	// relay is set while workers read ranges, and window is for guessing where those end.
+	relay  *relay
+	window []byte
+	// pause is how many pieces to read in turn before the next guess.
+	pause, nextPause int
 }
 
 // Open detects the compression and encoding of r. An empty encoding means UTF-8,
@@ -51,9 +63,9 @@ type Input struct {
 func Open(ctx context.Context, r io.Reader, unchanged func() error, encoding string) (*Input, error) {
 	in := &Input{
 		raw:       &summer{r: r, crc: crc32.New(crc32.MakeTable(crc32.Castagnoli))},
-		unchanged: unchanged, line: 1, free: make(chan []byte, 64),
+		unchanged: unchanged, line: 1, file: byterange.Of(r),
 	}
-	err := interruptibly(ctx, func() (err error) {
+	err := interruptibly(ctx, in.file, func() (err error) {
 		if in.r, err = in.decompress(in.raw); err != nil {
 			return err
 		}
@@ -77,14 +89,28 @@ func Start(head []byte, encoding string) []byte {
 	return start
 }
 
-// Version returns the size and CRC-32C of the bytes read, as they were stored.
+// Version returns the size and CRC-32C of the bytes read, as they were stored. Where
+// those were not read in turn, it has samples of the file or its stamp instead.
 func (in *Input) Version() string {
+	if in.share != nil {
+		return fmt.Sprintf("%d:sampled-%08x", in.file.Data.Size(), in.share.samples)
+	}
+	if in.jumped {
+		return in.file.Stamp
+	}
 	version := fmt.Sprintf("%d:%08x", in.raw.size, in.raw.crc.Sum32())
 	if in.longRows {
 		// The first release cut elsewhere after a long row, so its shares do not fit with these.
 		version += ":long-rows"
 	}
 	return version
+}
+
+// Close gives up the input's memory, and with it all that Peek has returned.
+func (in *Input) Close() {
+	recycle(in.held)
+	in.held = nil
+	in.pending = nil
 }
 
 // Line returns the number of the next line to be read, from 1.
@@ -94,11 +120,12 @@ func (in *Input) Line() int64 { return in.line }
 // with them. They are valid until the next call of a method.
 func (in *Input) Peek(ctx context.Context, n int) (data []byte, final bool, err error) {
 	if len(in.pending) < n && !in.eof {
-		buf, err := in.fill(ctx, append(make([]byte, 0, n), in.pending...), n)
+		buf, err := in.fill(ctx, append(borrow(n), in.pending...), n)
 		if err != nil {
 			return nil, false, err
 		}
-		in.pending, in.held = buf, buf
+		in.pending = buf
+		in.held = buf
 	}
 	return in.pending[:min(n, len(in.pending))], in.eof && len(in.pending) <= n, nil
 }
@@ -107,6 +134,20 @@ func (in *Input) Peek(ctx context.Context, n int) (data []byte, final bool, err 
 func (in *Input) Discard(n int) {
 	in.line += int64(bytes.Count(in.pending[:n], []byte{'\n'}))
 	in.pending = in.pending[n:]
+	in.offset += int64(n)
+}
+
+// seekable reports whether the text can be read from any offset.
+func (in *Input) seekable() bool { return in.file != nil }
+
+// jump goes on from an offset of a seekable input.
+func (in *Input) jump(offset int64) {
+	in.r = io.NewSectionReader(in.file.Data, offset, in.file.Data.Size()-offset)
+	in.offset = offset
+	in.pending = nil
+	in.eof = false
+	in.ctrlZ = false
+	in.jumped = true
 }
 
 // Filter passes the rest of the text through t.
@@ -121,7 +162,13 @@ func (in *Input) Rest() io.Reader {
 }
 
 // Replace goes on with r, which must read [Input.Rest] to its end, as the text.
-func (in *Input) Replace(r io.Reader) { in.r, in.pending, in.held, in.eof = r, nil, nil, false }
+func (in *Input) Replace(r io.Reader) {
+	in.r = r
+	in.pending = nil
+	in.held = nil
+	in.eof = false
+	in.file = nil
+}
 
 // A Cut returns the length of the whole rows that data starts with, or 0 to see
 // more. Given the final data, it returns 0 only with the reason.
@@ -151,11 +198,13 @@ func (in *Input) next(ctx context.Context, size int, cut Cut) (Piece, error) {
 	if err := ctx.Err(); err != nil {
 		return Piece{}, err
 	}
-	var buf []byte
-	select {
-	case buf = <-in.free:
-	default:
+	if in.share != nil && in.offset >= in.share.stop {
+		return Piece{}, io.EOF
 	}
+	if in.eof && len(in.pending) == 0 && !in.ctrlZ {
+		return Piece{}, io.EOF
+	}
+	buf := borrow(size)
 	for {
 		buf = withRoom(buf, size)
 		taken := min(size-len(buf), len(in.pending))
@@ -174,12 +223,12 @@ func (in *Input) next(ctx context.Context, size int, cut Cut) (Piece, error) {
 		switch n, err := cut(buf, final); {
 		case err != nil:
 			in.refused = buf[:min(len(buf), sniffSize)]
-			return Piece{}, fmt.Errorf("line %d: %w", in.line, err)
+			return Piece{}, in.atLine(ctx, err)
 		case n > 0:
 			return in.piece(buf, n), nil
 		case size >= record.MaxRowBytes:
 			in.refused = buf[:sniffSize]
-			return Piece{}, fmt.Errorf("line %d: %w", in.line, ErrLongRow)
+			return Piece{}, in.atLine(ctx, ErrLongRow)
 		}
 		if err := inflight.Announce(ctx, size); err != nil {
 			return Piece{}, err
@@ -187,6 +236,15 @@ func (in *Input) next(ctx context.Context, size int, cut Cut) (Piece, error) {
 		in.longRows = in.longRows || size >= longRow
 		size = widen(size)
 	}
+}
+
+// atLine says that the next row is the cause of err.
+func (in *Input) atLine(ctx context.Context, cause error) error {
+	before, err := in.LinesBefore(ctx)
+	if err != nil {
+		return fmt.Errorf("%w; %w", cause, err)
+	}
+	return fmt.Errorf("line %d: %w", before+in.line, cause)
 }
 
 // piece hands out buf[:n], and keeps the rest for the next piece.
@@ -199,8 +257,9 @@ func (in *Input) piece(buf []byte, n int) Piece {
 		start := len(in.held) - len(in.pending) - len(buf[n:])
 		in.pending = in.held[start:]
 	}
-	p := Piece{Data: buf[:n], Line: in.line, First: !in.started, Last: in.eof && len(in.pending) == 0, free: in.free}
+	p := Piece{Data: buf[:n], Line: in.line, First: !in.started, Last: in.eof && len(in.pending) == 0}
 	in.line += int64(bytes.Count(p.Data, []byte{'\n'}))
+	in.offset += int64(n)
 	in.started = true
 	if in.ctrlZ && len(in.pending) == 0 {
 		p.ctrlZLine, in.ctrlZ = in.line, false
@@ -214,7 +273,7 @@ func (in *Input) fill(ctx context.Context, buf []byte, n int) ([]byte, error) {
 		return buf, nil
 	}
 	var got int
-	if err := interruptibly(ctx, func() (err error) {
+	if err := interruptibly(ctx, in.file, func() (err error) {
 		got, err = readFull(in.r, buf[len(buf):n])
 		return err
 	}); err != nil {
@@ -241,9 +300,12 @@ func readFull(r io.Reader, buf []byte) (n int, err error) {
 	return n, err
 }
 
-// interruptibly runs read, but does not wait for a stalled pipe once ctx is
-// done. The read then goes on until its stream is closed.
-func interruptibly(ctx context.Context, read func() error) error {
+// interruptibly runs read, but does not wait for a stalled pipe or mount once ctx
+// is done. The read then goes on until its stream is closed. The file may be nil.
+func interruptibly(ctx context.Context, file *byterange.File, read func() error) error {
+	if file != nil && file.OnOwnDisk {
+		return cmp.Or(read(), ctx.Err())
+	}
 	done := make(chan error, 1)
 	go func() { done <- read() }()
 	select {
@@ -276,12 +338,11 @@ type Piece struct {
 	Last bool
 
 	ctrlZLine int64
-	free      chan<- []byte
 }
 
 // Give makes the text b.Data, and takes the batch's buffer for a later piece.
 func (p Piece) Give(b *source.Batch, origin string) {
-	p.recycle(b.Data)
+	recycle(b.Data)
 	b.Data, b.Origin, b.Unit = p.Data, origin, "line"
 	if p.ctrlZLine > 0 {
 		b.Note(p.ctrlZLine, "ignored a final Ctrl-Z")
@@ -289,14 +350,4 @@ func (p Piece) Give(b *source.Batch, origin string) {
 }
 
 // Release gives up the text, for its memory to be used again.
-func (p Piece) Release() { p.recycle(p.Data) }
-
-func (p Piece) recycle(buf []byte) {
-	if cap(buf) >= longRow {
-		return // or in time every buffer would be as long as the longest row
-	}
-	select {
-	case p.free <- buf[:0]:
-	default:
-	}
-}
+func (p Piece) Release() { recycle(p.Data) }

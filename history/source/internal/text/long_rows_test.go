@@ -26,7 +26,7 @@ func TestFewShortRowsJoinALongOne(t *testing.T) {
 		t.Errorf("%d bytes were announced", announced)
 	}
 	p.Release()
-	expect.Equal(t, len(in.free), 0)
+	expect.Equal(t, cap(borrow(256<<10)) < longRow, true)
 	expect.Equal(t, strings.HasSuffix(in.Version(), ":long-rows"), true)
 }
 
