@@ -17,3 +17,4 @@ emulate arm64 qemu-aarch64-static cortex-a72 "NEON"
 emulate amd64 qemu-x86_64-static Nehalem "x/crypto"
 echo "noasm, expecting x/crypto"
 go test -count=1 -tags noasm . -expect-auto "x/crypto"
+go test -tags noasm ../fingerprint/record

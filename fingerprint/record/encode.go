@@ -46,13 +46,13 @@ func (s *Schema) PutWords(dst []byte, rows *Rows, row int) int {
 	}
 }
 
-// putShort writes fields at dst[n:] until one is long or near the end of data or
+// putShortPortable writes fields at dst[n:] until one is long or near the end of data or
 // dst, and returns how far it came. Copying a fixed length and then clearing
 // what follows the payload costs less than a branch on the length.
 //
 // It makes no calls, and its one condition stands for every bounds check on data
 // and dst, so that its state stays in registers. Byte arrays need no alignment.
-func putShort(dst, data []byte, cells []Cell, sources []int, field, n int) (int, int) {
+func putShortPortable(dst, data []byte, cells []Cell, sources []int, field, n int) (int, int) {
 	in, lastIn := unsafe.Pointer(unsafe.SliceData(data)), int64(len(data)-shortCell)
 	out, lastOut := unsafe.Pointer(unsafe.SliceData(dst)), len(dst)-window
 	for ; uint(field) < uint(len(sources)); field++ {
