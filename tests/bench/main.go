@@ -4,7 +4,7 @@
 // tables of docs/performance.md. Run it from the root of the repository, on an
 // idle machine:
 //
-//	go run ./tests/bench [-only speed,formats,size,growth,shapes,restore,explain,incremental,memory]
+//	go run ./tests/bench [-only speed,formats,cores,size,growth,shapes,restore,explain,incremental,memory]
 //
 // It uses duckdb, qsv and PostgreSQL where they are installed. It fails if any
 // answer is wrong, and never because of a time.
@@ -46,7 +46,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 7, "timed runs of each command")
 	flag.StringVar(&b.cases, "cases", "", "a regular expression that chooses among the tables of the memory section")
 	flag.StringVar(&b.budget, "memory", "512MiB", "the budget in the memory section")
-	only := flag.String("only", "speed,formats,size,growth,shapes,restore,explain,incremental,memory", "the sections to run")
+	only := flag.String("only", "speed,formats,cores,size,growth,shapes,restore,explain,incremental,memory", "the sections to run")
 	parent := flag.String("dir", "", "where to put the files, which take about 8 GB")
 	flag.Parse()
 	if err := b.run(*parent, strings.Split(*only, ",")); err != nil {
@@ -69,19 +69,24 @@ func (b *bench) run(parent string, only []string) (err error) {
 		}
 	}()
 	b.pwhist = b.path("pwhist")
-	build := exec.Command("go", "build", "-o", b.pwhist, "./cmd/pwhist")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	check(build.Run())
+	build(b.pwhist)
 	fmt.Printf("%d cores, %s rows, medians of %d runs\n%s", runtime.NumCPU(), number(b.rows), b.runs, b.output(b.pw("version")))
 	for _, section := range []struct {
 		name string
 		run  func()
-	}{{"speed", b.speed}, {"formats", b.formats}, {"size", b.size}, {"growth", b.growth}, {"shapes", b.shapes}, {"memory", b.memory}, {"restore", b.restore}, {"explain", b.explain}, {"incremental", b.incremental}} {
+	}{{"speed", b.speed}, {"formats", b.formats}, {"cores", b.cores}, {"size", b.size}, {"growth", b.growth}, {"shapes", b.shapes}, {"memory", b.memory}, {"restore", b.restore}, {"explain", b.explain}, {"incremental", b.incremental}} {
 		if slices.Contains(only, section.name) {
 			section.run()
 		}
 	}
 	return nil
+}
+
+func build(program string, flags ...string) {
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", program}, flags, []string{"./cmd/pwhist"})...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Stderr = os.Stderr
+	check(cmd.Run())
 }
 
 // A failure ends the run, and unwinds so that servers and files are cleaned up.

@@ -22,6 +22,7 @@ import (
 // A command is a program to time, with what must happen before each run.
 type command struct {
 	args    []string
+	env     []string
 	prepare func()
 	// exit is the code that a right answer has.
 	exit int
@@ -78,7 +79,10 @@ func (b *bench) once(c *command, output string, watch bool) timing {
 	defer func() { check(out.Close()) }()
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = b.dir, out, &stderr, append(os.Environ(), "QSV_NO_UPDATE=1", "PWHIST_STORE=")
+	cmd.Dir = b.dir
+	cmd.Stdout = out
+	cmd.Stderr = &stderr
+	cmd.Env = slices.Concat(os.Environ(), []string{"QSV_NO_UPDATE=1", "PWHIST_STORE="}, c.env)
 	start := time.Now()
 	check(cmd.Start())
 	t.memory = wait(cmd, watch)

@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/pipewhy/pwhist/tests/servers"
@@ -44,7 +46,7 @@ func (b *bench) summary(name, source, scan string, goal float64) {
 func (b *bench) speed() {
 	heading("Speed", versusColumns...)
 	days := [2]table{b.table(orders(b.rows, 0, false)), b.table(orders(b.rows, 1, false))}
-	b.summary("`capture`", days[0].path, readCSV(days[0].path), 0.5)
+	b.summary("`capture`", days[0].path, readCSV(days[0].path), 0.33)
 	for _, kind := range []struct {
 		name, peer, sql string
 		flags           []string
@@ -81,19 +83,41 @@ func (b *bench) speed() {
 
 func count(path, text string) uint64 { return uint64(strings.Count(read(path), text)) }
 
+// convert has DuckDB write a CSV file again as o.parquet and o.jsonl.
+func (b *bench) convert(path string) {
+	b.output(duckdb(fmt.Sprintf("copy (from '%s') to 'o.parquet'; copy (from '%[1]s') to 'o.jsonl' (format json)", path)))
+}
+
+// smallFiles times the rows of a file, as files of a thousand each, beside that file.
+func (b *bench) smallFiles(path string) {
+	header, body, _ := strings.Cut(read(path), "\n")
+	check(os.Mkdir(b.path("small"), 0o700))
+	files := 0
+	for rows := range slices.Chunk(slices.Collect(strings.Lines(body)), 1000) {
+		check(os.WriteFile(b.path(fmt.Sprintf("small/%d.csv", files)), []byte(header+"\n"+strings.Join(rows, "")), 0o600))
+		files++
+	}
+	capture := func(source string) *command {
+		return b.capture("s.db", source, retentions[1]...).after(b.remove("s.db"))
+	}
+	many, one := b.versus(number(files)+" files, with `--keep-values`", capture("small"), "the same rows in one file", capture(path), 1.5)
+	agree("small files, rows", rowCount(many.output), rowCount(one.output))
+}
+
 // formats keeps tuning from fitting one file.
 func (b *bench) formats() {
-	heading("Other data, at dataset resolution", versusColumns...)
+	heading("Other data", versusColumns...)
 	wide := b.table(workload.Orders{Rows: max(b.rows/10, 1000), Extra: 190}).path
 	b.summary("CSV, 200 columns", wide, readCSV(wide), 0)
 	long := b.table(workload.Orders{Rows: max(b.rows/20, 1000), Text: 2000}).path
 	b.summary("CSV, cells of 2 KB with line breaks", long, readCSV(long), 0)
 	plain := b.table(orders(b.rows, 0, false)).path
 	if duckdb("") != nil {
-		b.output(duckdb(fmt.Sprintf("copy (from '%s') to 'o.parquet'; copy (from '%[1]s') to 'o.jsonl' (format json)", plain)))
-		b.summary("Parquet", "o.parquet", "'o.parquet' t", 0)
-		b.summary("JSON Lines", "o.jsonl", "read_json('o.jsonl') t", 0)
+		b.convert(plain)
+		b.summary("Parquet", "o.parquet", "'o.parquet' t", 1)
+		b.summary("JSON Lines", "o.jsonl", "read_json('o.jsonl') t", 0.6)
 	}
+	b.smallFiles(plain)
 	server, err := servers.StartPostgres()
 	if err != nil {
 		row("PostgreSQL", err.Error())
