@@ -68,7 +68,13 @@ func (r *reader) prepareSide(retain compare.Level) error {
 // can lend its key: a database shows the key of only one table at a time.
 func readSides(readers [2]*reader) error {
 	for _, t := range readers[0].pending {
-		if t.partner == nil || !t.isTable() && !t.partner.isTable() {
+		if t.sharesKey() { // so a file cannot be read ahead of its turn
+			t.small = false
+			t.partner.small = false
+		}
+	}
+	for _, t := range readers[0].pending {
+		if !t.sharesKey() {
 			if err := readers[0].read(t); err != nil {
 				return err
 			}
@@ -86,6 +92,10 @@ func readSides(readers [2]*reader) error {
 		return err
 	}
 	return readers[1].readAll()
+}
+
+func (t *pendingTable) sharesKey() bool {
+	return t.partner != nil && (t.isTable() || t.partner.isTable())
 }
 
 // lendKey offers both sides the first key that the rules give, or else that the sources do.

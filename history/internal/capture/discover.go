@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
@@ -16,7 +17,12 @@ func (r *reader) discover() error {
 	r.found.Listed = true
 	r.found.Requested = map[string]compare.Level{}
 	for _, s := range r.request.Sources {
-		inventory, err := watched.discover(r.ctx, s)
+		var files builtin.Files
+		ctx := r.ctx
+		if builtin.Is(s.Source) {
+			ctx = builtin.Collect(ctx, &files)
+		}
+		inventory, err := watched.discover(ctx, s)
 		if err == nil && inventory.Close != nil {
 			r.closers = append(r.closers, inventory.Close)
 		}
@@ -32,7 +38,7 @@ func (r *reader) discover() error {
 			r.found.Requested[s.Name] = r.request.rulesFor(s.Name).retainedUnseen()
 			inventory = &source.Inventory{Failures: []error{err}}
 		}
-		if err := r.list(s.Name, inventory); err != nil {
+		if err := r.list(s.Name, inventory, files); err != nil {
 			return err
 		}
 	}
@@ -45,7 +51,7 @@ func (r *reader) discover() error {
 	return r.checkMatches()
 }
 
-func (r *reader) list(name string, inventory *source.Inventory) error {
+func (r *reader) list(name string, inventory *source.Inventory, files builtin.Files) error {
 	for _, err := range inventory.Failures {
 		r.found.Listed = false
 		r.found.Failures = append(r.found.Failures, name+": "+printable(err.Error()))
@@ -69,7 +75,8 @@ func (r *reader) list(name string, inventory *source.Inventory) error {
 		}
 		seen[t.Label] = true
 		r.found.Tables = append(r.found.Tables, t)
-		r.pending = append(r.pending, &pendingTable{Table: t, source: d, rules: r.request.rulesFor(t.Label)})
+		file, isFile := files[d.Name]
+		r.pending = append(r.pending, &pendingTable{Table: t, source: d, rules: r.request.rulesFor(t.Label), small: file.Small, mayGuess: isFile})
 	}
 	return nil
 }

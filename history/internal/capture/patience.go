@@ -24,7 +24,9 @@ type patience struct {
 	// deadline is zero if there is none.
 	deadline time.Time
 	waiting  func(message string)
-	cancels  []context.CancelFunc
+
+	mu      sync.Mutex
+	cancels []context.CancelFunc
 }
 
 // limit returns a context that ends at the deadline. It outlives the call that it
@@ -34,6 +36,8 @@ func (p *patience) limit(ctx context.Context) context.Context {
 		return ctx
 	}
 	ctx, cancel := context.WithDeadline(ctx, p.deadline)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.cancels = append(p.cancels, cancel)
 	return ctx
 }
@@ -46,7 +50,9 @@ func (p *patience) close() error {
 	return nil
 }
 
-func (p *patience) expired() bool { return !p.deadline.IsZero() && !time.Now().Before(p.deadline) }
+func (p *patience) expired() bool { return hasPassed(p.deadline) }
+
+func hasPassed(deadline time.Time) bool { return !deadline.IsZero() && !time.Now().Before(deadline) }
 
 // A timeoutError says what the timeout cut short.
 type timeoutError string

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/accel"
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
 	"github.com/pipewhy/pwhist/history/source"
@@ -67,6 +68,14 @@ type pendingTable struct {
 	opened bool
 	done   bool
 
+	// small is set for a file that may be read beside others, and early once it has been.
+	small bool
+	early *earlyRead
+	// mayGuess is set for a file that can be read again. Its guess is confirmed if it has ended well.
+	mayGuess bool
+	guess    *builtin.Guess
+	ended    bool
+
 	// In a comparison, partner is an old dataset's new one. Rules may know either
 	// by its aliases, and lentKey comes before its own key if it has those columns.
 	partner *pendingTable
@@ -118,6 +127,21 @@ func (t *pendingTable) close() {
 	}
 }
 
+// copy returns a dataset that has not been read, whose reading leaves t as it is.
+func (t *pendingTable) copy() *pendingTable {
+	c := *t
+	c.Table = new(*t.Table)
+	c.Dataset = new(*t.Dataset)
+	return &c
+}
+
+// become gives t what its copy has of the dataset.
+func (t *pendingTable) become(c *pendingTable) {
+	*t.Table = *c.Table
+	t.rules = c.rules
+	t.ended = c.ended
+}
+
 func (r *reader) readAll() error {
 	for _, t := range r.pending {
 		if err := r.read(t); err != nil {
@@ -135,13 +159,23 @@ func (r *reader) read(t *pendingTable) error {
 	if t.done {
 		return nil
 	}
+	if t.small {
+		r.readSmall()
+	}
 	t.done = true
 	if !t.Assigned {
 		r.evidence = true
 		t.Retained = t.rules.retainedUnseen()
 		return nil
 	}
-	r.open(t)
+	if t.early != nil {
+		return r.adopt(t)
+	}
+	return r.readConfirmed(t)
+}
+
+// readOpen reads a dataset if it could be opened, and closes it.
+func (r *reader) readOpen(t *pendingTable) error {
 	err := r.ctx.Err()
 	if err == nil && t.reader != nil {
 		err = r.readTable(t)
@@ -174,7 +208,7 @@ func (r *reader) open(t *pendingTable) {
 	if r.Progress != nil {
 		r.Progress(t.Label, 0)
 	}
-	reader, err := t.source.Open(r.pool.Limit(r.ctx), opts)
+	reader, err := r.openGuessing(t, opts)
 	if err != nil {
 		var refused *source.RefusedError
 		r.unread(t, err, errors.As(err, &refused))

@@ -173,6 +173,7 @@ func (r *reader) readRows(t *pendingTable, rows source.Reader, shape *record.Sch
 	t.State.Sum = result.Sum
 	t.Ranges = result.Ranges
 	t.End = result.End
+	t.ended = result.Broke == nil
 	if result.Broke == nil && (t.Shares > 1 || t.Read.ID != "") {
 		t.Stamp = t.reader.Version()
 	}

@@ -92,8 +92,11 @@ func (p *Pool) Read(ctx context.Context, plan Plan) (*Result, error) {
 	var wg sync.WaitGroup
 	for _, w := range p.workers {
 		w.layout = layout
+	}
+	for _, w := range p.workers[1:] {
 		wg.Go(func() { f.work(w) })
 	}
+	f.work(p.workers[0])
 	wg.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, err

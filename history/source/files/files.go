@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -102,6 +103,9 @@ func (t *tree) Selection() []string {
 }
 
 func (t *tree) Discover(ctx context.Context) (*source.Inventory, error) {
+	// Offered last, it replaces what a caller's format may have discovered on the way.
+	offered := builtin.Files{}
+	defer builtin.Offer(ctx, offered)
 	base, glob, err := splitGlob(ctx, t.fsys, t.target)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.fsys.Locate(t.target), err)
@@ -123,16 +127,16 @@ func (t *tree) Discover(ctx context.Context) (*source.Inventory, error) {
 		return inv, err
 	}
 	if entry.Kind != Folder {
-		return t.single(ctx, base, entry.Kind)
+		return t.single(ctx, base, entry, offered)
 	}
 	dir := &directory{fsys: t.fsys, base: base, filter: filter, opts: &t.opts}
 	if t.opts.AsTable {
-		return discoverTable(ctx, dir)
+		return discoverTable(ctx, dir, offered)
 	}
-	return discoverContainer(ctx, dir)
+	return discoverContainer(ctx, dir, offered)
 }
 
-func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inventory, error) {
+func (t *tree) single(ctx context.Context, name string, entry Entry, offered builtin.Files) (*source.Inventory, error) {
 	obj := object{fsys: t.fsys, path: name, name: t.fsys.Locate(name)}
 	format := t.opts.format(name)
 	if format == nil && !t.opts.WholeFiles {
@@ -144,7 +148,7 @@ func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inve
 	dir, _ := path.Split(name)
 	markerErr := checkMarker(ctx, t.fsys, cmp.Or(dir, "."), t.opts.RequireMarker)
 	if c, several := asCollection(format); several && !t.opts.AsTable {
-		inv, err := discoverCollection(ctx, c, obj, kind == Special)
+		inv, err := discoverCollection(ctx, c, obj, entry.Kind == Special)
 		if err == nil && markerErr != nil {
 			inv.Failures = append(inv.Failures, markerErr)
 		}
@@ -152,7 +156,10 @@ func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inve
 	}
 	ds := format.Dataset(obj)
 	ds.Name = path.Base(name)
-	if kind == Special {
+	if isBuiltin(t.fsys, format) && reopens(name, entry) {
+		offered[ds.Name] = builtin.OfSize(entry.Size)
+	}
+	if entry.Kind == Special {
 		ds = piped(ds)
 	}
 	if markerErr != nil {
@@ -161,7 +168,7 @@ func (t *tree) single(ctx context.Context, name string, kind Kind) (*source.Inve
 	return &source.Inventory{Datasets: []source.Dataset{ds}}, nil
 }
 
-func discoverContainer(ctx context.Context, dir *directory) (*source.Inventory, error) {
+func discoverContainer(ctx context.Context, dir *directory, offered builtin.Files) (*source.Inventory, error) {
 	found, err := dir.list(ctx)
 	if err != nil {
 		return nil, err
@@ -180,6 +187,9 @@ func discoverContainer(ctx context.Context, dir *directory) (*source.Inventory, 
 		ds := f.format.Dataset(obj)
 		ds.Name = f.Name
 		inv.Datasets = append(inv.Datasets, ds)
+		if isBuiltin(dir.fsys, f.format) {
+			offered[f.Name] = builtin.OfSize(f.Size)
+		}
 	}
 	return inv, ctx.Err()
 }

@@ -35,6 +35,8 @@ type Entry struct {
 	Kind Kind
 	// Stamp changes whenever a file's contents do.
 	Stamp string
+	// Size is that of a file, in bytes, if the FS tells it.
+	Size int64
 	// Err says why a Broken entry could not be examined.
 	Err error
 }

@@ -43,7 +43,7 @@ func describe(info fs.FileInfo) Entry {
 	case !info.Mode().IsRegular():
 		return Entry{Name: info.Name(), Kind: Special}
 	}
-	return Entry{Name: info.Name(), Stamp: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}
+	return Entry{Name: info.Name(), Size: info.Size(), Stamp: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}
 }
 
 func (l local) List(_ context.Context, dir string, _ bool) ([]Entry, error) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -21,7 +22,7 @@ type table struct {
 	found *listing
 }
 
-func discoverTable(ctx context.Context, dir *directory) (*source.Inventory, error) {
+func discoverTable(ctx context.Context, dir *directory, offered builtin.Files) (*source.Inventory, error) {
 	var err error
 	if _, dir.streamed, err = lookFor(ctx, dir.fsys, join(dir.base, sinkLog)); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir.locate(sinkLog), err)
@@ -34,8 +35,12 @@ func discoverTable(ctx context.Context, dir *directory) (*source.Inventory, erro
 		return nil, err
 	}
 	t := &table{dir: dir, found: found}
+	name := path.Base(dir.base)
+	if t.isBuiltin() {
+		offered[name] = builtin.File{}
+	}
 	return &source.Inventory{
-		Datasets: []source.Dataset{{Name: path.Base(dir.base), Split: source.ByShare, Open: t.open}},
+		Datasets: []source.Dataset{{Name: name, Split: source.ByShare, Open: t.open}},
 		Notes:    found.notes(),
 	}, nil
 }
@@ -89,7 +94,7 @@ func (r *tableReader) Next(ctx context.Context) (source.Chunk, error) {
 				return nil, r.finish(ctx)
 			}
 			if news := r.advance(); news != nil && r.ctx.Err() == nil {
-				return news, nil
+				return r.tell(news), nil
 			}
 			continue
 		}
@@ -100,10 +105,19 @@ func (r *tableReader) Next(ctx context.Context) (source.Chunk, error) {
 		}
 		r.retire()
 		if !errors.Is(err, io.EOF) && ctx.Err() == nil && r.ctx.Err() == nil {
-			return &report{origin: p.name, err: err}, nil
+			return r.tell(&report{origin: p.name, err: err}), nil
 		}
 	}
 	return nil, cmp.Or(ctx.Err(), r.ctx.Err())
+}
+
+// tell passes a report on. A part that is lost might have had no say in the
+// table's columns, had all of it been looked at first.
+func (r *tableReader) tell(news *report) *report {
+	if news.err != nil {
+		builtin.Allowed(r.ctx).Retract()
+	}
+	return news
 }
 
 // advance opens the next part if it is ours, and returns what there is to say of it.

@@ -30,6 +30,7 @@ func (c chunk) Decode(b *source.Batch) {
 			d.err = d.decode()
 		}
 		if d.err != nil {
+			c.guess.Retract()
 			b.Fail(d.line, c.shape.explain(d.err))
 			continue
 		}

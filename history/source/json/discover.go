@@ -26,6 +26,9 @@ func (r *reader) discover(ctx context.Context, opts source.ReadOptions) ([]strin
 	if err != nil {
 		return nil, err
 	}
+	if keys := r.guessKeys(ctx, all); keys != nil {
+		return keys, nil
+	}
 	p, err := r.begin(ctx, io.NewSectionReader(all, 0, all.Size()))
 	if err != nil {
 		return nil, err
@@ -65,9 +68,9 @@ func (r *reader) discover(ctx context.Context, opts source.ReadOptions) ([]strin
 
 // A census is what the first pass found.
 type census struct {
-	keys    map[string]int64 // to the offset where each first stands
-	objects bool
-	lost    source.Loss // the first
+	keys map[string]int64 // to the offset where each first stands
+	rows int64            // that are sound
+	lost source.Loss      // the first
 }
 
 func survey(piece text.Piece, array bool, offset int64) census {
@@ -88,7 +91,7 @@ func survey(piece text.Piece, array bool, offset int64) census {
 			m.resolved = true
 		}
 		if r.err == nil {
-			c.objects = true
+			c.rows++
 		} else if c.lost.Err == nil {
 			c.lost = source.Loss{Line: r.line, Err: r.err}
 		}
@@ -102,7 +105,7 @@ func (c *census) add(part census) error {
 			c.keys[key] = offset
 		}
 	}
-	c.objects = c.objects || part.objects
+	c.rows += part.rows
 	if part.lost.Err != nil && (c.lost.Err == nil || part.lost.Line < c.lost.Line) {
 		c.lost = part.lost
 	}
@@ -119,8 +122,12 @@ func (c *census) names() ([]string, error) {
 	case len(c.keys) > 0:
 	case c.lost.Err != nil:
 		return nil, fmt.Errorf("no row can be read: line %d: %w", c.lost.Line, c.lost.Err)
-	case c.objects:
+	case c.rows > 0:
 		return nil, source.Refuse("no row has any key: name a column with --columns or --rest")
 	}
-	return slices.SortedFunc(maps.Keys(c.keys), func(a, b string) int { return cmp.Compare(c.keys[a], c.keys[b]) }), nil
+	return c.inOrder(), nil
+}
+
+func (c *census) inOrder() []string {
+	return slices.SortedFunc(maps.Keys(c.keys), func(a, b string) int { return cmp.Compare(c.keys[a], c.keys[b]) })
 }

@@ -16,7 +16,8 @@ import (
 )
 
 // Format is a [source.Format] for JSON Lines and JSON arrays. Without Columns
-// and Rest it reads its object twice, first to find the keys.
+// and Rest it reads its object twice, first to find the keys. A capture of a file
+// that package files has found saves that pass, unless a key comes late.
 type Format struct {
 	// Encoding is a name such as "windows-1252". Empty detects UTF-8 and UTF-16.
 	Encoding string

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/internal/text"
 )
@@ -23,6 +24,8 @@ type reader struct {
 	size   int
 	header source.Header
 	keys   *node
+	// guess is set if the keys are those of the first rows.
+	guess *builtin.Guess
 	// shape is set if the format has RowsAt.
 	shape *shape
 	// stops end the unwrappers.

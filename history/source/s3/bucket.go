@@ -91,6 +91,7 @@ func (b *bucket) Stat(ctx context.Context, key string) (files.Entry, error) {
 		default:
 			isObject = true
 			object.Stamp = stamp(info)
+			object.Size = info.Size
 		}
 		if info.Size > 0 {
 			return object, nil
@@ -142,7 +143,7 @@ func (b *bucket) List(ctx context.Context, dir string, deep bool) ([]files.Entry
 		case isFolder:
 			entries = append(entries, files.Entry{Name: name, Kind: files.Folder})
 		default:
-			entries = append(entries, files.Entry{Name: name, Stamp: stamp(info)})
+			entries = append(entries, files.Entry{Name: name, Stamp: stamp(info), Size: info.Size})
 		}
 	}
 	return entries, nil
