@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,6 +56,8 @@ func onCores(t *testing.T) {
 	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
 }
 
+var observedAt = regexp.MustCompile(`"observed_at_ns":\[.*?]`)
+
 // outcomeOf spells all that a capture stores or says, and its comparison with itself.
 func outcomeOf(t *testing.T, q history.Request) string {
 	t.Helper()
@@ -72,7 +75,7 @@ func outcomeOf(t *testing.T, q history.Request) string {
 	if err == nil {
 		fmt.Fprintln(&out, brief(t, r.keep(c, nil)))
 	}
-	return out.String()
+	return observedAt.ReplaceAllString(out.String(), "")
 }
 
 // wantAsForeign holds a request to what it gives on the plain path, and to saying something.
@@ -82,10 +85,15 @@ func wantAsForeign(t *testing.T, q history.Request, says string) {
 	q.Sources = []history.Source{{Name: "t", Source: foreign{q.Sources[0].Source}}}
 	want := outcomeOf(t, q)
 	if got != want {
-		t.Errorf("\n got %.2000s\nwant %.2000s", got, want)
+		same := 0
+		for same < min(len(got), len(want)) && got[same] == want[same] {
+			same++
+		}
+		from := max(same-100, 0)
+		t.Errorf("\n got %.300s\nwant %.300s", got[from:], want[from:])
 	}
 	if !strings.Contains(got, says) {
-		t.Errorf("%q is not in %.2000s", says, got)
+		t.Errorf("%q is not in %.500s", says, got)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/source/files"
 )
@@ -25,7 +26,7 @@ func TestLateKeyGivesWhatTwoPassesDo(t *testing.T) {
 	usual := usualLines(0)
 	late := usual + `{"late":"secret","id":-1}` + "\n"
 	packed := gzipped(t, usual+usualLines(200))
-	masked := map[string]history.ColumnRule{"late": {Mask: true}}
+	masked := map[string]record.Rule{"late": {Mask: true}}
 	for name, c := range map[string]struct {
 		text  string
 		rules history.Rules
