@@ -44,9 +44,9 @@ type Hasher interface {
 // Open returns the back end called "portable", "avx2", "avx512", "neon" or
 // "cuda", once it has passed a known-answer test.
 //
-// "auto" and "" choose the widest kernel that the processor runs correctly. In a
-// build with the cuda tag they take the GPU instead if it proves faster, and
-// return to the processor, with the same results, if it fails later.
+// "auto" and "" choose the widest kernel that the processor runs correctly. They
+// never start a GPU themselves, but in a build with the cuda tag they return a
+// [CSVBackend], which can.
 func Open(name string) (Backend, error) {
 	return open(name, candidates())
 }

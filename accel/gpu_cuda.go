@@ -3,6 +3,7 @@
 package accel
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pipewhy/pwhist/accel/cuda"
@@ -10,18 +11,25 @@ import (
 
 func gpuCandidate() candidate {
 	return candidate{name: gpuName, start: func() (backend, error) {
+		processor, err := openProcessor(candidates())
+		if err != nil {
+			return nil, err
+		}
 		device, err := cuda.Open()
 		if err != nil {
 			return nil, err
 		}
-		return gpu{device}, nil
+		return gpu{device, processor}, nil
 	}}
 }
 
-type gpu struct{ device *cuda.Device }
+type gpu struct {
+	device    *cuda.Device
+	processor backend
+}
 
 func (gpu) Name() string     { return gpuName }
-func (g gpu) Close() error   { return g.device.Close() }
+func (g gpu) Close() error   { return errors.Join(g.device.Close(), g.processor.Close()) }
 func (g gpu) detail() string { return g.device.Name() }
 
 // BatchBytes is several of the cuda package's chunks, so that they overlap.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/ebitengine/purego"
@@ -71,13 +70,15 @@ func useGPU(batch *Batch) (err error) {
 	if err := h.Digests(batch, make([]Digest, batch.Len())); err != nil {
 		return err
 	}
-	_, err = h.Sum(batch)
-	return err
+	if _, err := h.Sum(batch); err != nil {
+		return err
+	}
+	return checkCSV(b)
 }
 
 var hashingCalls = []string{
 	"cuCtxPushCurrent_v2", "cuCtxPopCurrent_v2", "cuMemcpyHtoDAsync_v2", "cuMemsetD8Async",
-	"cuLaunchKernel", "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize",
+	"cuLaunchKernel", "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize", "cuEventRecord", "cuEventSynchronize",
 }
 
 func TestEveryDriverErrorIsReported(t *testing.T) {
@@ -86,11 +87,11 @@ func TestEveryDriverErrorIsReported(t *testing.T) {
 	// If one of these fails, nothing can release the resource.
 	releasing := []string{
 		"cuCtxPushCurrent_v2", "cuStreamDestroy_v2", "cuMemFreeHost", "cuMemFree_v2",
-		"cuModuleUnload", "cuDevicePrimaryCtxRelease_v2",
+		"cuEventDestroy_v2", "cuModuleUnload", "cuDevicePrimaryCtxRelease_v2",
 	}
 	opening := []string{
 		"cuInit", "cuDeviceGet", "cuDeviceGetName", "cuDevicePrimaryCtxRetain", "cuModuleLoadData",
-		"cuModuleGetFunction", "cuStreamCreate", "cuMemHostAlloc", "cuMemAlloc_v2",
+		"cuModuleGetFunction", "cuStreamCreate", "cuEventCreate", "cuMemHostAlloc", "cuMemHostGetDevicePointer_v2", "cuMemAlloc_v2",
 	}
 	for _, call := range slices.Concat(opening, hashingCalls, releasing[1:]) {
 		for nth := 1; ; nth++ {
@@ -122,11 +123,6 @@ func TestUnusableGPUIsExplained(t *testing.T) {
 		driver.fault(fault)
 		_, err := Open(gpuName)
 		expectError(t, err, `"cuda"`, cause, "portable")
-
-		driver.fault(fault)
-		if name := mustOpen(t, "auto").Name(); name == gpuName {
-			t.Errorf("auto chose the GPU despite %s", fault)
-		}
 	}
 }
 
@@ -140,18 +136,54 @@ func TestFailedGPUHasherStaysFailed(t *testing.T) {
 	}
 }
 
-func TestDriverErrorUnderAutoChangesNoByte(t *testing.T) {
+func TestAutoStartsTheGPUOnlyWhenAsked(t *testing.T) {
 	driver := needStandIn(t)
-	messages := threeChunks()
-	for _, call := range hashingCalls {
-		t.Run(strings.TrimSuffix(call, "_v2"), func(t *testing.T) {
-			b := &fallback{gpu: mustOpen(t, gpuName), cpu: portable{}}
-			h := newHasher(t, b)
-			driver.fault(call + " 2 719")
-			expectDigests(t, h, recordPrefix(), messages)
-			if driver.fault("") == 0 || b.Name() != portableName {
-				t.Errorf("still on %s", b.Name())
-			}
-		})
+	driver.fault("cuInit 1 100")
+	auto := mustOpen(t, "auto")
+	expectDigests(t, newHasher(t, auto), recordPrefix(), threeChunks())
+	if auto.Name() == gpuName {
+		t.Error("auto is named for the GPU")
+	}
+	expectError(t, checkCSV(auto), "sees no GPU") // so that was the first call
+}
+
+// A wrongSlot spoils what the GPU answers.
+type wrongSlot struct {
+	CSVSlot
+	spoil   func(*CSVRows)
+	lenient bool
+}
+
+func (s wrongSlot) Hash(p *Prefix, placed bool, first uint64) (CSVRows, error) {
+	rows, err := s.CSVSlot.Hash(p, placed, first)
+	s.spoil(&rows)
+	return rows, err
+}
+
+func (s wrongSlot) Count() (int, error) {
+	if s.lenient {
+		return 1, nil
+	}
+	return s.CSVSlot.Count()
+}
+
+func TestWrongCSVKernelsAreRefused(t *testing.T) {
+	needStandIn(t)
+	slots, release, err := openCSV(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for cause, wrong := range map[string]wrongSlot{
+		"wrong count":    {spoil: func(r *CSVRows) { r.Count-- }},
+		"or sum":         {spoil: func(r *CSVRows) { r.Sum[3]++ }},
+		"for row 300":    {spoil: func(r *CSVRows) { r.Digests[299][0]++ }},
+		"cell for row 3": {spoil: func(r *CSVRows) { r.Cells[2].Length = CSVNull }},
+		"not UTF-8":      {spoil: func(*CSVRows) {}, lenient: true},
+	} {
+		wrong.CSVSlot = slots[1]
+		expectError(t, checkKnownCSV(wrong), cause)
+	}
+	if err := release(); err != nil {
+		t.Error(err)
 	}
 }

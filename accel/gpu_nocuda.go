@@ -10,3 +10,5 @@ func gpuCandidate() candidate {
 		unsupported: errors.New("this build has no CUDA support; on Linux, build with: go build -tags cuda ./cmd/pwhist"),
 	}
 }
+
+func withGPUInReserve(processor backend) backend { return processor }

@@ -39,7 +39,8 @@ func (c candidate) survey(ctx context.Context, limit time.Duration) Report {
 	}
 	report.Detail = b.detail()
 	var rate float64
-	if err = checkManyLengths(ctx, b); err == nil {
+	err = errors.Join(checkManyLengths(ctx, b), checkCSV(b))
+	if err == nil {
 		rate, err = recordsPerSecond(ctx, b, twoBlockBatch(b.BatchBytes()), limit)
 	}
 	if report.Err = errors.Join(err, b.Close()); report.Err == nil {
@@ -47,6 +48,19 @@ func (c candidate) survey(ctx context.Context, limit time.Duration) Report {
 		report.BytesPerSecond = rate * 2 * blockSize
 	}
 	return report
+}
+
+// checkCSV opens the kernels for CSV, if b has any, which tests them.
+func checkCSV(b Backend) error {
+	gpu, ok := b.(CSVBackend)
+	if !ok {
+		return nil
+	}
+	_, release, err := gpu.OpenCSV(0)
+	if err != nil {
+		return err
+	}
+	return release()
 }
 
 // twoBlockBatch returns size bytes of records like those of a narrow table.

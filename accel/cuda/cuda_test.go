@@ -4,19 +4,11 @@ package cuda
 
 import (
 	"math"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
 // The accel package's tests compare results and inject driver errors.
-
-func TestMissingDriverIsExplained(t *testing.T) {
-	_, err := loadDriver(filepath.Join(t.TempDir(), driverLibrary))
-	if err == nil || !strings.Contains(err.Error(), "no NVIDIA driver") {
-		t.Errorf("error = %v", err)
-	}
-}
 
 func TestSpansStayInTheBuffer(t *testing.T) {
 	for _, c := range []struct {

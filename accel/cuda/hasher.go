@@ -43,9 +43,9 @@ type Hasher struct {
 // NewHasher allocates pinned host memory and device memory, a few MiB of each.
 func (d *Device) NewHasher() (*Hasher, error) {
 	h := &Hasher{device: d}
-	err := d.inContext(func() error {
+	err := d.context.Do(func() error {
 		for i := range h.streams {
-			if err := h.streams[i].open(d.driver); err != nil {
+			if err := h.streams[i].open(d.context); err != nil {
 				return err
 			}
 		}
@@ -86,7 +86,7 @@ func (h *Hasher) run(start *Midstate, data []byte, spans []Span, sum bool, colle
 	if sum {
 		kernel = h.device.sumKernel
 	}
-	h.err = h.device.inContext(func() error {
+	h.err = h.device.context.Do(func() error {
 		for turn := 0; ; turn++ {
 			s := &h.streams[turn%len(h.streams)]
 			switch {
@@ -134,7 +134,7 @@ func (h *Hasher) Close() error {
 		return nil
 	}
 	h.err = errClosed
-	return h.device.inContext(func() error {
+	return h.device.context.Do(func() error {
 		var err error
 		for i := range h.streams {
 			err = errors.Join(err, h.streams[i].close())

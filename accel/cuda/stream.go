@@ -5,6 +5,8 @@ package cuda
 import (
 	"errors"
 	"unsafe"
+
+	"github.com/pipewhy/pwhist/accel/internal/driver"
 )
 
 const (
@@ -34,26 +36,23 @@ type job struct {
 // stream carries one chunk at a time to the device and its results back. Its
 // methods need the context to be current.
 type stream struct {
-	driver  driver
-	handle  uintptr
-	host    *chunk // pinned, or the copies would not be asynchronous
-	device  uintptr
+	queue   *driver.Stream
+	memory  *driver.Memory
+	host    *chunk
 	awaited int // results that are on their way
-
-	job    job
-	params [1]*job
 }
 
-func (s *stream) open(d driver) error {
-	const nonBlocking = 1 // no implicit ordering with the default stream
-	s.driver = d
-	if err := d.call(cuStreamCreate, uintptr(unsafe.Pointer(&s.handle)), nonBlocking); err != nil {
+func (s *stream) open(c *driver.Context) (err error) {
+	s.queue, err = c.NewStream()
+	if err != nil {
 		return err
 	}
-	if err := d.call(cuMemHostAlloc, uintptr(unsafe.Pointer(&s.host)), unsafe.Sizeof(chunk{}), 0); err != nil {
+	s.memory, err = c.Allocate(unsafe.Sizeof(chunk{}), unsafe.Sizeof(chunk{}))
+	if err != nil {
 		return err
 	}
-	return d.call(cuMemAlloc, uintptr(unsafe.Pointer(&s.device)), unsafe.Sizeof(chunk{}))
+	s.host = (*chunk)(s.memory.Host)
+	return nil
 }
 
 // stage copies as many messages as fit into pinned memory, at least one, and
@@ -73,52 +72,40 @@ func (s *stream) stage(data []byte, spans []Span) (count, size int) {
 }
 
 // launch queues the copy to the device, the kernel and the copy back.
-func (s *stream) launch(kernel uintptr, start *Midstate, count, size int, sum bool) error {
-	s.job = job{
+func (s *stream) launch(kernel driver.Kernel, start *Midstate, count, size int, sum bool) error {
+	j := &job{
 		start: *start,
-		data:  s.device + unsafe.Offsetof(s.host.data),
-		spans: s.device + unsafe.Offsetof(s.host.spans),
-		out:   s.device + unsafe.Offsetof(s.host.results),
+		data:  s.memory.Device + unsafe.Offsetof(s.host.data),
+		spans: s.memory.Device + unsafe.Offsetof(s.host.spans),
+		out:   s.memory.Device + unsafe.Offsetof(s.host.results),
 		count: uint64(count),
 	}
-	s.params[0] = &s.job
-	d := s.driver
-	if err := d.call(cuMemcpyHtoDAsync, s.job.spans, uintptr(unsafe.Pointer(&s.host.spans)), chunkMessages*spanSize+uintptr(size), s.handle); err != nil {
+	if err := s.queue.Upload(j.spans, unsafe.Pointer(&s.host.spans), chunkMessages*spanSize+uintptr(size)); err != nil {
 		return err
 	}
 	s.awaited = count
 	if sum {
 		s.awaited = 1
-		if err := d.call(cuMemsetD8Async, s.job.out, 0, digestSize, s.handle); err != nil {
+		if err := s.queue.Clear(j.out, digestSize); err != nil {
 			return err
 		}
 	}
-	grid := uintptr(count+threadsPerBlock-1) / threadsPerBlock
-	if err := d.call(cuLaunchKernel, kernel, grid, 1, 1, threadsPerBlock, 1, 1, 0, s.handle, uintptr(unsafe.Pointer(&s.params)), 0); err != nil {
+	grid := driver.Grid{Blocks: (count + threadsPerBlock - 1) / threadsPerBlock, Rows: 1, Threads: threadsPerBlock}
+	if err := s.queue.Launch(kernel, grid, unsafe.Pointer(j)); err != nil {
 		return err
 	}
-	return d.call(cuMemcpyDtoHAsync, uintptr(unsafe.Pointer(&s.host.results)), s.job.out, uintptr(s.awaited)*digestSize, s.handle)
+	return s.queue.Download(unsafe.Pointer(&s.host.results), j.out, uintptr(s.awaited)*digestSize)
 }
 
 // wait returns the results of the last launch, which are valid until the next.
 func (s *stream) wait() ([][4]uint64, error) {
 	results := s.host.results[:s.awaited]
 	s.awaited = 0
-	return results, s.driver.call(cuStreamSynchronize, s.handle)
+	return results, s.queue.Spin()
 }
 
 func (s *stream) close() error {
-	var errs []error
-	if s.handle != 0 {
-		// After a failure, copies may still be using the memory.
-		errs = append(errs, s.driver.call(cuStreamSynchronize, s.handle), s.driver.call(cuStreamDestroy, s.handle))
-	}
-	if s.host != nil {
-		errs = append(errs, s.driver.call(cuMemFreeHost, uintptr(unsafe.Pointer(s.host))))
-	}
-	if s.device != 0 {
-		errs = append(errs, s.driver.call(cuMemFree, s.device))
-	}
+	err := errors.Join(s.queue.Close(), s.memory.Free())
 	*s = stream{}
-	return errors.Join(errs...)
+	return err
 }

@@ -4,5 +4,7 @@
 set -euo pipefail
 folder=${1:?usage: build-standin.sh FOLDER}
 mkdir -p "$folder"
-"${CXX:-g++}" -std=c++17 -O2 -Wall -Wextra -Werror -Wno-unknown-pragmas -shared -fPIC \
+# A kernel that leaves an array, or loads from an address that a GPU could not, stops the program.
+"${CXX:-g++}" -std=c++17 -O2 -Wall -Wextra -Werror -Wno-unknown-pragmas -fno-strict-aliasing -shared -fPIC \
+	-fsanitize=bounds-strict,alignment,shift,integer-divide-by-zero -fsanitize-undefined-trap-on-error \
 	-Wl,-soname,libcuda.so.1 -o "$folder/libcuda.so.1" "$(dirname "$0")/../cuda/standin/driver.cpp"

@@ -1,5 +1,5 @@
-// A stand-in for libcuda.so.1 that runs kernel.cu on the host, one thread at a
-// time. It tests the kernel's source and the calls around it, not the PTX.
+// A stand-in for libcuda.so.1 that runs the kernels on the host, one thread at a
+// time. It tests their source and the calls around it, not the PTX.
 //
 // It is stricter than a real driver. Queued work runs only when its stream is
 // synchronized; new memory holds junk; and a call fails if the calling thread has
@@ -16,17 +16,23 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #define __device__
 #define __global__
 #define __forceinline__ inline
 struct alignas(16) ulonglong2 { unsigned long long x, y; };
-static struct { unsigned x; } blockIdx, blockDim, threadIdx;
+static struct { unsigned x, y; } gridDim, blockIdx, blockDim, threadIdx;
+static int __popcll(unsigned long long word) { return __builtin_popcountll(word); }
+static int __ffsll(long long word) { return __builtin_ffsll(word); }
 static unsigned long long atomicAdd(unsigned long long *word, unsigned long long addend) {
     return (*word += addend) - addend;
 }
 #include "../kernel.cu"
+namespace csv {
+#include "../../internal/csvgpu/kernel.cu"
+}
 
 namespace {
 
@@ -37,7 +43,16 @@ enum Result {
     ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719,
 };
 
-using Kernel = void (*)(Job);
+// A Kernel has one of the two functions.
+struct Kernel { void (*ofMessages)(Job); void (*ofCSV)(csv::Job *); };
+#define CSV_KERNEL(name) {#name, {nullptr, csv::name}}
+const std::map<std::string, Kernel> kernels = {
+    {"pwhist_digests", {pwhist_digests, nullptr}}, {"pwhist_sum", {pwhist_sum, nullptr}},
+    CSV_KERNEL(pwhist_csv_fetch), CSV_KERNEL(pwhist_csv_tally), CSV_KERNEL(pwhist_csv_rows),
+    CSV_KERNEL(pwhist_csv_cells), CSV_KERNEL(pwhist_csv_hash), CSV_KERNEL(pwhist_csv_return),
+};
+struct Grid { unsigned rows, blocks, threads; };
+
 using Allocations = std::map<char *, size_t>;
 struct Work { const void *uses[2]; std::function<Result()> run; };
 using Stream = std::vector<Work>;
@@ -49,6 +64,7 @@ thread_local int pushed;
 Allocations pinned, onDevice;
 std::map<void *, Stream> streams;
 std::map<void *, std::string> modules;
+std::map<void *, void *> events; // the stream in which each was recorded
 size_t handles;
 int mostBusyStreams;
 struct { char call[64]; int countdown, code; } fault;
@@ -104,7 +120,16 @@ Result enqueueCopy(void *stream, const Allocations &toMemory, void *to, const Al
     return enqueue(stream, {{to, from}, [=] { memcpy(to, from, size); return SUCCESS; }});
 }
 
-Result runKernel(Kernel kernel, Job job, unsigned grid, unsigned block) {
+template <class Thread> Result runThreads(Grid grid, Thread thread) {
+    gridDim = {grid.blocks, grid.rows};
+    blockDim = {grid.threads, 1};
+    for (blockIdx.y = 0; blockIdx.y < grid.rows; blockIdx.y++)
+        for (blockIdx.x = grid.blocks; blockIdx.x-- > 0;) // backwards: a GPU promises no order
+            for (threadIdx.x = 0; threadIdx.x < grid.threads; threadIdx.x++) thread();
+    return SUCCESS;
+}
+
+Result runOnMessages(void (*kernel)(Job), Job job, Grid grid) {
     const size_t results = kernel == pwhist_sum ? 1 : job.count;
     if (!holds(onDevice, job.out, 32 * results) || !holds(onDevice, job.spans, 16 * job.count)) return ILLEGAL_ADDRESS;
     if (((size_t)job.data | (size_t)job.spans) % 16) return ILLEGAL_ADDRESS;
@@ -112,9 +137,22 @@ Result runKernel(Kernel kernel, Job job, unsigned grid, unsigned block) {
         const u64 blocks = (std::max(job.spans[i].y, 1ull) + 127) / 128;
         if (!holds(onDevice, (char *)job.data + job.spans[i].x, 128 * blocks)) return ILLEGAL_ADDRESS;
     }
-    blockDim.x = block;
-    for (blockIdx.x = grid; blockIdx.x-- > 0;) // backwards: a GPU promises no order
-        for (threadIdx.x = 0; threadIdx.x < block; threadIdx.x++) kernel(job);
+    return runThreads(grid, [&] { kernel(job); });
+}
+
+Result runOnCSV(void (*kernel)(csv::Job *), csv::Job *jobs, Grid grid) {
+    if (!holds(onDevice, jobs, grid.rows * sizeof *jobs)) return ILLEGAL_ADDRESS;
+    for (unsigned i = 0; i < grid.rows; i++)
+        if (!holds(pinned, jobs[i].slot, sizeof(csv::Slot)) || !holds(onDevice, jobs[i].work, sizeof(csv::Work))) return ILLEGAL_ADDRESS;
+    return runThreads(grid, [&] { kernel(jobs); });
+}
+
+Result synchronize(void *stream) {
+    if (!streams.count(stream)) return INVALID_HANDLE;
+    Stream queue;
+    queue.swap(streams[stream]);
+    for (auto &work : queue)
+        if (Result failure = work.run()) return failure;
     return SUCCESS;
 }
 
@@ -140,7 +178,7 @@ int standin_fault(const char *text) {
 // standin_live counts what has been acquired and not released.
 int standin_live() {
     std::lock_guard<std::mutex> lock(mutex);
-    return context + modules.size() + streams.size() + pinned.size() + onDevice.size();
+    return context + modules.size() + streams.size() + events.size() + pinned.size() + onDevice.size();
 }
 
 // standin_overlap returns the most streams that had work at once since it last did.
@@ -224,12 +262,14 @@ int cuModuleUnload(void *module) {
     return modules.erase(module) ? SUCCESS : INVALID_HANDLE;
 }
 
-int cuModuleGetFunction(Kernel *out, void *module, const char *name) {
+int cuModuleGetFunction(const Kernel **out, void *module, const char *name) {
     ENTER(CONTEXT);
     if (!modules.count(module)) return INVALID_HANDLE;
-    const std::string entry = name, parameter = entry + "_param_0[" + std::to_string(sizeof(Job)) + "]";
+    if (!kernels.count(name)) return NOT_FOUND;
+    *out = &kernels.at(name);
+    const std::string first = std::string(name) + "_param_0";
+    const std::string parameter = (*out)->ofCSV ? ".u64 " + first + "\n" : first + "[" + std::to_string(sizeof(Job)) + "]";
     if (modules[module].find(parameter) == std::string::npos) return NOT_FOUND;
-    *out = entry == "pwhist_sum" ? pwhist_sum : pwhist_digests;
     return SUCCESS;
 }
 
@@ -250,12 +290,32 @@ int cuStreamDestroy_v2(void *stream) {
 
 int cuStreamSynchronize(void *stream) {
     ENTER(CONTEXT);
-    if (!streams.count(stream)) return INVALID_HANDLE;
-    Stream queue;
-    queue.swap(streams[stream]);
-    for (auto &work : queue)
-        if (Result failure = work.run()) return failure;
+    return synchronize(stream);
+}
+
+int cuEventCreate(void **out, unsigned flags) {
+    ENTER(CONTEXT);
+    if (flags > 3) return INVALID_VALUE;
+    events[*out = (void *)++handles];
     return SUCCESS;
+}
+
+int cuEventDestroy_v2(void *event) {
+    ENTER(CONTEXT);
+    return events.erase(event) ? SUCCESS : INVALID_HANDLE;
+}
+
+int cuEventRecord(void *event, void *stream) {
+    ENTER(CONTEXT);
+    if (!events.count(event) || !streams.count(stream)) return INVALID_HANDLE;
+    events[event] = stream;
+    return SUCCESS;
+}
+
+int cuEventSynchronize(void *event) {
+    ENTER(CONTEXT);
+    if (!events.count(event)) return INVALID_HANDLE;
+    return synchronize(std::exchange(events[event], nullptr));
 }
 
 int cuMemAlloc_v2(void **out, size_t size) {
@@ -270,7 +330,13 @@ int cuMemFree_v2(void *start) {
 
 int cuMemHostAlloc(void **out, size_t size, unsigned flags) {
     ENTER(CONTEXT);
-    return flags ? INVALID_VALUE : allocate(pinned, out, size);
+    return flags > 7 ? INVALID_VALUE : allocate(pinned, out, size);
+}
+
+int cuMemHostGetDevicePointer_v2(void **out, void *start, unsigned flags) {
+    ENTER(CONTEXT);
+    *out = start;
+    return flags || !holds(pinned, start, 1) ? INVALID_VALUE : SUCCESS;
 }
 
 int cuMemFreeHost(void *start) {
@@ -294,13 +360,19 @@ int cuMemsetD8Async(void *to, unsigned char value, size_t size, void *stream) {
     return enqueue(stream, {{to, to}, [=] { memset(to, value, size); return SUCCESS; }});
 }
 
-int cuLaunchKernel(Kernel kernel, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY,
+int cuLaunchKernel(const Kernel *kernel, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY,
                    unsigned blockZ, unsigned shared, void *stream, void **params, void **extra) {
     ENTER(CONTEXT);
-    if (kernel != pwhist_digests && kernel != pwhist_sum) return INVALID_HANDLE;
-    if (gridX == 0 || blockX == 0 || blockX > 1024 || gridY * gridZ * blockY * blockZ != 1 || shared || extra) return INVALID_VALUE;
+    if (!kernel) return INVALID_HANDLE;
+    if (gridX == 0 || gridY == 0 || gridY > 65535 || blockX == 0 || blockX > 1024) return INVALID_VALUE;
+    if (gridZ * blockY * blockZ != 1 || shared || extra) return INVALID_VALUE;
+    const Grid grid = {gridY, gridX, blockX};
+    if (kernel->ofCSV) {
+        csv::Job *const jobs = *(csv::Job **)params[0];
+        return enqueue(stream, {{jobs, jobs}, [=] { return runOnCSV(kernel->ofCSV, jobs, grid); }});
+    }
     const Job job = *(Job *)params[0];
-    return enqueue(stream, {{job.data, job.out}, [=] { return runKernel(kernel, job, gridX, blockX); }});
+    return enqueue(stream, {{job.data, job.out}, [=] { return runOnMessages(kernel->ofMessages, job, grid); }});
 }
 
 } // extern "C"

@@ -1,6 +1,6 @@
 //go:build cuda && linux
 
-package cuda
+package driver
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const driverLibrary = "libcuda.so.1"
+const library = "libcuda.so.1"
 
 // entry is the symbol of a function of the driver API.
 type entry string
@@ -38,14 +38,19 @@ const (
 	cuMemcpyDtoHAsync         entry = "cuMemcpyDtoHAsync_v2"
 	cuMemsetD8Async           entry = "cuMemsetD8Async"
 	cuLaunchKernel            entry = "cuLaunchKernel"
+	cuMemHostGetDevicePointer entry = "cuMemHostGetDevicePointer_v2"
+	cuEventCreate             entry = "cuEventCreate"
+	cuEventDestroy            entry = "cuEventDestroy_v2"
+	cuEventRecord             entry = "cuEventRecord"
+	cuEventSynchronize        entry = "cuEventSynchronize"
 )
 
 // driver holds the address of each entry.
 type driver map[entry]uintptr
 
-// loadDriver never unloads the library, because the driver starts threads.
-func loadDriver(library string) (driver, error) {
-	handle, err := purego.Dlopen(library, purego.RTLD_NOW)
+// load never unloads the library, because the driver starts threads.
+func load(path string) (driver, error) {
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW)
 	if err != nil {
 		return nil, fmt.Errorf("no NVIDIA driver: %w", err)
 	}
@@ -57,6 +62,7 @@ func loadDriver(library string) (driver, error) {
 		cuStreamCreate, cuStreamDestroy, cuStreamSynchronize,
 		cuMemAlloc, cuMemFree, cuMemHostAlloc, cuMemFreeHost,
 		cuMemcpyHtoDAsync, cuMemcpyDtoHAsync, cuMemsetD8Async, cuLaunchKernel,
+		cuMemHostGetDevicePointer, cuEventCreate, cuEventDestroy, cuEventRecord, cuEventSynchronize,
 	} {
 		if d[e], err = purego.Dlsym(handle, string(e)); err != nil {
 			return nil, fmt.Errorf("the NVIDIA driver lacks %s: %w", e, err)
