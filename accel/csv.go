@@ -22,7 +22,11 @@ type CSVBackend interface {
 // The GPU refuses a whole chunk unless each row is UTF-8, has the right number of
 // cells, is not blank, does not look like the header, and has no doubtful quote.
 type CSVSlot interface {
-	// Load copies whole rows into the slot, and reports whether it can hold them.
+	// Room returns an empty buffer, from whose start Load need not copy text. It is
+	// not Go's memory, and is gone once the slots are released.
+	Room() []byte
+	// Load puts whole rows into the slot, and reports whether it can hold them.
+	// The text stays as it is, whatever happens later.
 	Load(f *CSVFormat, text []byte) bool
 	// Count returns the number of rows, or zero if they are refused.
 	Count() (int, error)

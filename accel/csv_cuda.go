@@ -90,6 +90,8 @@ type csvSlot struct {
 	counted      bool
 }
 
+func (s *csvSlot) Room() []byte { return s.slot.Room() }
+
 func (s *csvSlot) Load(f *CSVFormat, text []byte) bool {
 	s.counted = false
 	return s.slot.Load((*csvgpu.Format)(f), text)

@@ -87,26 +87,31 @@ extern "C" __global__ void pwhist_csv_hash(Job *jobs) {
         u64 h[8];
         hashRow(job, row, h);
         addDigest(&job.sums[0][row % SUMS], SUMS, h);
-        if (work.format.returnsDigests) {
+        if (work.format.returnsDigests && row < MAX_DIGESTS) {
             work.digests[2 * row] = {h[0], h[1]};
             work.digests[2 * row + 1] = {h[2], h[3]};
         }
     }
 }
 
-// pwhist_csv_return writes digests and cells to the host's memory, in order, as
-// the bus likes. The host's text is replaced too if cells have moved in it.
+// pwhist_csv_return writes the results to the host's memory, in order, as the bus likes.
 extern "C" __global__ void pwhist_csv_return(Job *jobs) {
-    const Job &job = jobs[blockIdx.y];
+    Job &job = jobs[blockIdx.y];
     const Work &work = *job.work;
     if (!(job.steps & HASH) || job.refused || !work.format.returnsDigests) return;
     Slot &slot = *job.slot;
     const u32 rows = job.rows;
     const u32 columns = work.format.returnedCount;
-    const u32 digestsAt = tilesOf(job) * TILE;
+    const u32 digestsAt = wholeTiles(job.length);
     const u32 cellsAt = digestsAt + 32 * rows;
+    const u32 textAt = wholeTiles(cellsAt + 8 * rows * columns);
+    const u32 textBytes = columns > 0 && job.rewritten ? digestsAt : 0;
+    if (textAt + textBytes > SLOT_DATA) {
+        job.refused = 1;
+        return;
+    }
+    EACH(once, 1) job.textAt = textBytes ? textAt : 0;
     EACH(i, 2 * rows) *(ulonglong2 *)&slot.data[digestsAt + 16 * i] = work.digests[i];
     EACH(i, rows * columns) *(Cell *)&slot.data[cellsAt + 8 * i] = work.cells[work.format.returned[i % columns] * rows + i / columns];
-    if (columns == 0 || !job.rewritten) return;
-    EACH(i, digestsAt / 16) *(ulonglong2 *)&slot.data[16 * i] = *(const ulonglong2 *)&work.text[16 * i];
+    EACH(i, textBytes / 16) *(ulonglong2 *)&slot.data[textAt + 16 * i] = *(const ulonglong2 *)&work.text[16 * i];
 }

@@ -7,8 +7,8 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 
-constexpr u32 MAX_TEXT = 384 << 10; // bytes of a chunk
-constexpr u32 SLOT_DATA = 768 << 10; // bytes of a chunk and its results
+constexpr u32 MAX_TEXT = 256 << 10;  // bytes of a chunk
+constexpr u32 SLOT_DATA = 896 << 10; // bytes of a chunk and its results
 constexpr u32 MAX_COLUMNS = 1024;
 constexpr u32 MAX_NULLS = 8;
 constexpr u32 MAX_SPELLING = 63;
@@ -16,6 +16,8 @@ constexpr u32 MAX_SPELLING = 63;
 constexpr u32 MAX_ROW = 16 << 10;
 // A row that is not refused has a byte and a line break.
 constexpr u32 MAX_ROWS = MAX_TEXT / 2;
+// More would not fit in a slot.
+constexpr u32 MAX_DIGESTS = SLOT_DATA / 32;
 // A tile is the text in which one thread looks for the ends of rows.
 constexpr u32 TILE = 1024;
 // Each thread of a warp adds to a sum of its own, so that none waits for another.
@@ -53,7 +55,9 @@ struct alignas(8) Cell {
 constexpr u32 NULL_LENGTH = ~0u;
 
 // A Slot is a chunk's pinned memory on the host. After the text, from the next
-// multiple of TILE, come the digests of the rows and then the returned cells.
+// multiple of TILE, come the digests of the rows, the returned cells and, if any
+// cell was unescaped, the text in which they lie. The device never writes to the
+// first text, so the processor can still read the chunk after any failure.
 struct Slot {
     Format format;
     u8 data[SLOT_DATA];
@@ -74,9 +78,9 @@ struct Work {
     Tally tallies[MAX_TEXT / TILE];
     u32 starts[MAX_ROWS + 1];
     Cell cells[MAX_TEXT];               // column after column; each cell ends with a byte of its own
-    ulonglong2 digests[SLOT_DATA / 16];
+    ulonglong2 digests[2 * MAX_DIGESTS];
 };
-static_assert(sizeof(Work) <= 5 << 20, "workBytes in layout.go is too small");
+static_assert(sizeof(Work) <= 4 << 20, "workBytes in layout.go is too small");
 
 enum Step : u32 { SPLIT = 1, HASH = 2 };
 
@@ -93,7 +97,7 @@ struct Job {
     u32 refused;
     u32 rewritten; // whether a cell has been unescaped
 
-    // HASH takes these, and sets the sums.
+    // HASH takes these, and sets the last two.
     u32 placed;    // whether a message starts with its row's position
     u64 position;  // of the first row
     u64 chain[8];  // the midstate
@@ -101,10 +105,12 @@ struct Job {
     u64 tailLength;
     u64 tail[17];  // the rest of the prefix, and zeros
     u64 sums[4][SUMS];
+    u64 textAt;    // where the returned cells' text is in the slot
 };
 
 // EACH spreads the numbers below count over the threads of a job.
 #define EACH(i, count) \
     for (u32 i = blockIdx.x * blockDim.x + threadIdx.x, i##End = (count); i < i##End; i += gridDim.x * blockDim.x)
 
-static __device__ __forceinline__ u32 tilesOf(const Job &job) { return (job.length + TILE - 1) / TILE; }
+static __device__ __forceinline__ u32 wholeTiles(u32 bytes) { return (bytes + TILE - 1) / TILE * TILE; }
+static __device__ __forceinline__ u32 tilesOf(const Job &job) { return wholeTiles(job.length) / TILE; }

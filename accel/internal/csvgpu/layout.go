@@ -7,14 +7,14 @@ import "unsafe"
 // This file mirrors layout.cuh, which says what each member means.
 
 const (
-	maxText     = 384 << 10
-	slotData    = 768 << 10
+	maxText     = 256 << 10
+	slotData    = 896 << 10
 	maxColumns  = 1024
 	maxNulls    = 8
 	maxSpelling = 63
 	tile        = 1024
 	sums        = 32
-	workBytes   = 5 << 20
+	workBytes   = 4 << 20
 
 	// SlotBytes is the pinned memory that a slot takes.
 	SlotBytes = int64(unsafe.Sizeof(slotMemory{}))
@@ -73,4 +73,5 @@ type job struct {
 	tailLength uint64
 	tail       [17 * 8]byte
 	sums       [4][sums]uint64
+	textAt     uint64
 }

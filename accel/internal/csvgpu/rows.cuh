@@ -68,13 +68,6 @@ extern "C" __global__ void pwhist_csv_tally(Job *jobs) {
     }
 }
 
-// fits reports whether so many rows can be whole, and their results have room.
-static __device__ __forceinline__ bool fits(const Job &job, u32 rows) {
-    const Format &format = job.work->format;
-    const u64 resultBytes = (u64)rows * (32 * format.returnsDigests + sizeof(Cell) * format.returnedCount);
-    return rows <= MAX_ROWS && (u64)rows * format.width <= job.length && tilesOf(job) * TILE + resultBytes <= SLOT_DATA;
-}
-
 // pwhist_csv_rows lists the starts of rows. A chunk has so few tiles that each
 // thread adds up all those before its own, which takes no barrier.
 extern "C" __global__ void pwhist_csv_rows(Job *jobs) {
@@ -98,7 +91,7 @@ extern "C" __global__ void pwhist_csv_rows(Job *jobs) {
         }
         if (tile == tilesOf(job) - 1) {
             work.starts[0] = 0;
-            job.refused = inside || !fits(job, rows);
+            job.refused = inside || rows > MAX_ROWS || rows * work.format.width > job.length;
             job.rows = job.refused ? 0 : rows;
         }
     }

@@ -24,13 +24,18 @@ type Prefix struct {
 // A Cell locates a value in [Slot.Entries]'s text. A null has the greatest length.
 type Cell = struct{ Start, Length uint32 }
 
-// Load copies whole rows into the slot, unless they are more than it can take.
+// Room returns the empty pinned buffer that Load fills.
+func (s *Slot) Room() []byte { return s.host.data[:0] }
+
+// Load puts whole rows into the slot, unless they are more than it can take.
 func (s *Slot) Load(f *Format, text []byte) bool {
 	if len(text) == 0 || len(text) > maxText || text[len(text)-1] != '\n' || !f.fits() {
 		return false
 	}
 	s.host.format.set(f)
-	copy(s.host.data[:], text)
+	if &text[0] != &s.host.data[0] {
+		copy(s.host.data[:], text)
+	}
 	s.job = job{slot: s.job.slot, work: s.job.work, length: uint32(len(text))}
 	s.split = false
 	return true
@@ -89,5 +94,5 @@ func (s *Slot) Entries() (digests [][4]uint64, cells []Cell, text []byte) {
 	if columns := int(s.host.format.returnedCount); columns > 0 {
 		cells = unsafe.Slice((*Cell)(unsafe.Add(results, 32*rows)), rows*columns)
 	}
-	return digests, cells, s.host.data[:s.job.length]
+	return digests, cells, s.host.data[s.job.textAt:][:s.job.length]
 }

@@ -200,9 +200,7 @@ func (r *reader) open(t *pendingTable) {
 	if base := r.Bases[t.Label]; base != nil {
 		opts.Since = base.Stamp
 	}
-	if t.Shares == 1 { // shares must be cut alike on every machine, whatever its back end
-		opts.ChunkBytes = r.pool.ChunkBytes()
-	} else if t.chunks.Count == 0 {
+	if t.Shares != 1 && t.chunks.Count == 0 {
 		opts.Share = r.share
 	}
 	if r.Progress != nil {

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -25,6 +26,8 @@ type flow struct {
 	window, limit int
 	// retain is how many bytes a worker may keep from one chunk for the next.
 	retain int
+	// offload is nil unless a GPU may take some of the chunks.
+	offload *offload
 
 	reading sync.Mutex
 	issued  int
@@ -47,11 +50,15 @@ type flow struct {
 type task struct {
 	source.Chunk
 	n, charge int
+	// placed is set once a GPU has counted its rows, and they have their positions.
+	placed *Range
 }
 
 func (f *flow) work(w *worker) {
+	var sent sync.WaitGroup
+	defer sent.Wait()
 	for {
-		t := f.next()
+		t := f.nextToDecode(&sent)
 		if t == nil {
 			return
 		}
@@ -71,7 +78,7 @@ func (f *flow) process(w *worker, t *task) (*piece, error) {
 	err := w.decode(t.Chunk, p)
 	t.Chunk = nil // it may hold as much as the batch
 	if w.ordered {
-		f.place(t.n, p)
+		err = cmp.Or(err, f.placeOnce(t, p))
 	}
 	if err == nil {
 		err = w.checkRows(f.budget)

@@ -35,16 +35,20 @@ type Plan struct {
 
 // A Pool holds the workers that read one dataset after another.
 type Pool struct {
-	backend accel.Backend
 	budget  run.Budget
 	workers []*worker
+	gpu     *gpu // nil if the back end has none
 }
 
 // NewPool returns a pool that hashes with the given back end, within a part of
 // the budget of the whole operation.
 func NewPool(backend accel.Backend, budget run.Budget) (*Pool, error) {
-	p := &Pool{backend: backend, budget: budget}
-	for range workerCount(budget, source.ReadOptions{ChunkBytes: p.ChunkBytes()}.Chunk()) {
+	backend, gpu, err := splitBackend(backend, budget)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{budget: budget, gpu: gpu}
+	for range workerCount(budget, source.ReadOptions{}.Chunk()) {
 		hasher, err := backend.NewHasher()
 		if err != nil {
 			return nil, errors.Join(err, p.Close())
@@ -54,22 +58,13 @@ func NewPool(backend accel.Backend, budget run.Budget) (*Pool, error) {
 	return p, nil
 }
 
-// ChunkBytes returns the size of chunk that fills the back end's batches, or
-// zero if a source's default does.
-func (p *Pool) ChunkBytes() int {
-	if n := p.backend.BatchBytes() / 4; n > (source.ReadOptions{}).Chunk() {
-		return n
-	}
-	return 0
-}
-
 // Close releases the workers.
 func (p *Pool) Close() (err error) {
 	for _, w := range p.workers {
 		err = errors.Join(err, w.hasher.Close())
 	}
 	p.workers = nil
-	return err
+	return errors.Join(err, p.gpu.close())
 }
 
 // Read reads a dataset to its end. What goes wrong in the source is part of the
@@ -89,6 +84,7 @@ func (p *Pool) Read(ctx context.Context, plan Plan) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.offload = newOffload(p.gpu, f, layout)
 	var wg sync.WaitGroup
 	for _, w := range p.workers {
 		w.layout = layout

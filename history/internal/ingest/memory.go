@@ -32,15 +32,16 @@ func workerCount(budget run.Budget, chunkBytes int) int {
 	return min(runtime.GOMAXPROCS(0), maxWorkers, max(fitting, 2))
 }
 
+const (
+	cellBytes   = 12
+	lineBytes   = 16 // with its position
+	digestBytes = 32
+	entryBytes  = digestBytes + 24 // with a short key, and bounds
+)
+
 // footprint estimates what the decoded rows take while they are hashed, and what
 // their entries take until the sorter has them.
 func (w *worker) footprint() (working, kept int) {
-	const (
-		cellBytes   = 12
-		lineBytes   = 16 // with its position
-		digestBytes = 32
-		entryBytes  = digestBytes + 24 // with a short key, and bounds
-	)
 	rows := len(w.rows.Lines)
 	cells := len(w.rows.Cells)
 	data := len(w.rows.Data)

@@ -45,9 +45,12 @@ type Claim struct {
 	// relay is nil if the piece was read in turn.
 	relay    *relay
 	from, to int64
-	read     func(buf []byte)
-	once     sync.Once
-	loaded   atomic.Bool
+	// after is the bytes that the input has left, and onOwnDisk is its file's.
+	after     int64
+	onOwnDisk bool
+	read      func(buf []byte)
+	once      sync.Once
+	loaded    atomic.Bool
 	// whole and lines are set once it is loaded, and settled is guarded by the relay.
 	whole   bool
 	lines   int64
@@ -103,7 +106,7 @@ func (in *Input) claimRange(ctx context.Context, size int, g Grammar) *Claim {
 	if in.relay == nil {
 		in.relay = &relay{offset: in.offset, line: in.line}
 	}
-	c := &Claim{relay: in.relay, from: from, to: to}
+	c := &Claim{relay: in.relay, from: from, to: to, after: in.end() - to, onOwnDisk: in.file.OnOwnDisk}
 	file := in.file
 	c.read = func(buf []byte) { c.readRange(ctx, file, buf, g.Whole) }
 	in.relay.add(c)
