@@ -111,15 +111,11 @@ func (a *advance) run() error {
 }
 
 func (a *advance) merge(last *Version, retired []*Version, h *head) error {
-	rows, err := a.rows.Stream()
-	if err != nil {
-		return err
-	}
 	complete, delta := a.dataset.Complete, h.Under != 0
 	out := a.newRun(a.dataset.Version, a.rows.Layout())
 	defer out.Abandon()
 	if last == nil && len(retired) == 0 && complete {
-		return a.start(out, rows, h)
+		return a.start(out, h)
 	}
 	var skipped func(uint64)
 	if delta {
@@ -169,10 +165,12 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 		}
 		return out.apply(old, now, number)
 	}
+	var err error
 	if a.went != nil {
-		err = a.joinTouched(last, rows, &h.Keys, visit)
+		err = a.joinTouched(last, &h.Keys, visit)
 	} else {
-		err = run.JoinSkipping(last.Walk(a.scratch, a.observe != nil), run.Walk(rows), skipped, visit)
+		runs, layout := runsOf(last.chain(), a.observe != nil)
+		err = a.rows.Join(run.RunJoin{Runs: runs, Layout: layout, Skipped: skipped, Visit: visit})
 	}
 	if err != nil {
 		return err
@@ -188,7 +186,11 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 }
 
 // start writes the first version of a lineage, in which every key is new.
-func (a *advance) start(out *runWriter, rows run.Stream, h *head) error {
+func (a *advance) start(out *runWriter, h *head) error {
+	rows, err := a.rows.Stream()
+	if err != nil {
+		return err
+	}
 	for {
 		b, err := rows()
 		if err != nil {

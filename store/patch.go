@@ -183,14 +183,15 @@ func (p *Patch) withOthers(scratch *run.Scratch, last *Version) (*Patch, error) 
 
 // joinTouched is the join of a merge for only the keys that came or went. It
 // counts the other keys, none of which repeats, into keys.
-func (a *advance) joinTouched(last *Version, rows run.Stream, keys *Keys, visit func(old, now run.Row) error) error {
-	went, err := walk(a.went)
-	if err != nil {
+func (a *advance) joinTouched(last *Version, keys *Keys, visit func(old, now run.Row) error) error {
+	went, wentErr := walk(a.went)
+	rows, rowsErr := walk(a.rows)
+	if err := errors.Join(wentErr, rowsErr); err != nil {
 		return err
 	}
 	keys.Count = last.Keys.Count
 	stored := last.Walk(a.scratch, a.observe != nil)
-	return run.Join(went, run.Walk(rows), func(gone, now run.Row) error {
+	return run.Join(went, rows, func(gone, now run.Row) error {
 		old := stored.Find(keyOfEither(gone, now))
 		if err := stored.Err(); err != nil {
 			return err

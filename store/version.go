@@ -133,16 +133,18 @@ func (v *Version) chain() []*Version {
 }
 
 func overlay(scratch *run.Scratch, versions []*Version, cells bool) *run.Overlay {
-	var (
-		runs   []*run.Run
-		layout run.Layout
-	)
+	return scratch.Overlay(runsOf(versions, cells))
+}
+
+// runsOf returns the runs of some versions, and the layout of their cells if those are wanted.
+func runsOf(versions []*Version, cells bool) (runs []*run.Run, layout run.Layout) {
 	for _, v := range versions {
-		if runs = append(runs, v.run); cells {
+		runs = append(runs, v.run)
+		if cells {
 			layout = v.Layout()
 		}
 	}
-	return scratch.Overlay(runs, layout)
+	return runs, layout
 }
 
 // Walk returns the version's entries, among them marks of keys that are gone.

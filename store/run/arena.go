@@ -1,7 +1,6 @@
 package run
 
 import (
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -11,61 +10,104 @@ import (
 // An arena holds the blocks of a sorter. Once they are many it takes memory in
 // slabs of huge pages, since a fault for each small page cost as much as hashing.
 type arena struct {
-	mu   sync.Mutex
-	used int
-	rest []uint64
+	mu      sync.Mutex
+	used    int
+	current *slab
+	rest    []uint64
 }
 
 const slabBytes = 8 << 20
 
-// take returns room for n bytes, or nil if an allocation of their own is better.
-func (a *arena) take(n, budget int) []uint64 {
-	words := (n + 7) / 8
+type slab struct {
+	words []uint64
+	// users counts its blocks, and the arena while it has room in it.
+	users int
+}
+
+// take returns room for a block of so many words, and the slab that has it, if one does.
+func (a *arena) take(s *Scratch, words int) ([]uint64, *slab) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.used += n; n == 0 || n > slabBytes/8 || a.used < slabBytes/2 || budget < 8*slabBytes {
-		return nil
+	a.used += 8 * words
+	if !s.roomy || 8*words > slabBytes/4 || a.used < slabBytes/2 {
+		a.mu.Unlock()
+		return make([]uint64, words), nil
 	}
+	defer a.mu.Unlock()
 	if len(a.rest) < words {
-		a.rest = make([]uint64, slabBytes/8)
-		useHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&a.rest[0])), slabBytes))
+		a.current.leave(s)
+		a.current = s.newSlab()
+		a.rest = a.current.words
 	}
 	room := a.rest[:words]
 	a.rest = a.rest[words:]
-	return room
+	a.current.users++
+	return room, a.current
 }
 
-func (a *arena) reset() {
+// recycle lets later blocks have the memory of these, which nothing reads any more.
+func (a *arena) recycle(s *Scratch, blocks []*Block) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.used, a.rest = 0, nil
-}
-
-// keep copies values into a sorter's arena. None of their types has a pointer.
-func keep[T byte | uint64 | fingerprint.Sum](s *Sorter, values []T) []T {
-	var zero T
-	room := s.arena.take(len(values)*int(unsafe.Sizeof(zero)), s.scratch.limit)
-	if room == nil {
-		return slices.Clone(values)
+	for _, b := range blocks {
+		b.prepared.slab.leave(s)
 	}
-	kept := unsafe.Slice((*T)(unsafe.Pointer(&room[0])), len(values))
-	copy(kept, values)
-	return kept
 }
 
-// Keep returns a copy, for Add, of a block that was built and not decoded. Unlike
-// the sorter's other methods, it can be called from any goroutine.
-func (s *Sorter) Keep(b *Block) *Block {
+// drop gives up the room that is left.
+func (a *arena) drop(s *Scratch) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.current.leave(s)
+	a.current = nil
+	a.rest = nil
+	a.used = 0
+}
+
+func (s *Scratch) newSlab() *slab {
+	b, _ := s.slabs.Get().(*slab)
+	if b == nil {
+		b = &slab{words: make([]uint64, slabBytes/8)}
+		useHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&b.words[0])), slabBytes))
+	}
+	b.users = 1
+	return b
+}
+
+func (b *slab) leave(s *Scratch) {
+	if b == nil {
+		return
+	}
+	b.users--
+	if b.users == 0 {
+		s.slabs.Put(b)
+	}
+}
+
+// copyInto copies values to the start of room, and moves room on. None of their types has a pointer.
+func copyInto[T byte | uint64 | fingerprint.Sum](room *[]uint64, values []T) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	own := (*room)[:(len(values)*int(unsafe.Sizeof(values[0]))+7)/8]
+	*room = (*room)[len(own):]
+	copied := unsafe.Slice((*T)(unsafe.Pointer(&own[0])), len(values))
+	copy(copied, values)
+	return copied
+}
+
+// words returns the room that a copy of b takes.
+func (b *Block) words() int { return b.size()/8 + 2 } // the keys and the cells are each rounded up
+
+// cloneInto copies a block whose cells are not packed.
+func (b *Block) cloneInto(room []uint64) *Block {
 	numbers := func(c ints) ints {
-		if c.list = keep(s, c.list); len(c.list) == 0 {
-			c.list = nil
-		}
+		c.list = copyInto(&room, c.list)
 		return c
 	}
 	return &Block{
-		keys:    strs{keep(s, b.keys.data), numbers(b.keys.bounds)},
-		cells:   strs{keep(s, b.cells.data), numbers(b.cells.bounds)},
+		keys:    strs{copyInto(&room, b.keys.data), numbers(b.keys.bounds)},
+		cells:   strs{copyInto(&room, b.cells.data), numbers(b.cells.bounds)},
 		numbers: numbers(b.numbers), counts: numbers(b.counts), positions: numbers(b.positions),
-		sums: keep(s, b.sums),
+		sums: copyInto(&room, b.sums),
 	}
 }

@@ -47,6 +47,9 @@ type Block struct {
 	sums                       []fingerprint.Sum
 	// packed holds the values of a decoded block until they are asked for.
 	packed packedValues
+	// prepared is set on what [Sorter.Prepare] returns, and loan on a block that a [lender] has.
+	prepared *prepared
+	loan     *loan
 }
 
 // Len returns the number of entries.
@@ -79,7 +82,13 @@ func (b *Block) Reset() {
 	b.positions.reset()
 	b.sums = b.sums[:0]
 	b.packed.reset()
+	b.prepared = nil
 }
+
+func (b *Block) lastKey() []byte { return b.keys.at(b.Len() - 1) }
+
+// bytes is the size of the keys and cells.
+func (b *Block) bytes() int { return len(b.keys.data) + len(b.cells.data) }
 
 // size is the memory that the entries take.
 func (b *Block) size() int {
@@ -103,11 +112,21 @@ func (b *Block) holdsLongEntry() bool {
 
 // full reports whether b is as large as a stored block should be: large enough
 // to compress well, and small enough that reading one for a single key is cheap.
-func (b *Block) full() bool { return b.reaches(blockBytes) }
+func (b *Block) full() bool { return b.reaches(storedBlock) }
 
-func (b *Block) reaches(bytes int) bool {
-	return b.Len() >= blockEntries || len(b.keys.data)+len(b.cells.data) >= bytes
-}
+func (b *Block) reaches(l limits) bool { return b.Len() >= l.entries || b.bytes() >= l.bytes }
+
+// limits are the entries, or the bytes of keys and cells, that fill a block.
+type limits struct{ entries, bytes int }
+
+// less returns the room that is left beside so many.
+func (l limits) less(entries, bytes int) limits { return limits{l.entries - entries, l.bytes - bytes} }
+
+var (
+	storedBlock = limits{blockEntries, blockBytes}
+	// tempBlock is small, since a merge holds a block of each of many runs.
+	tempBlock = limits{blockEntries, 64 << 10}
+)
 
 const (
 	blockEntries = 4096
@@ -231,6 +250,8 @@ type strs struct {
 	data   []byte
 	bounds ints
 }
+
+func (c *strs) len() int { return max(c.bounds.n-1, 0) }
 
 func (c *strs) at(i int) []byte { return c.data[c.bounds.at(i):c.bounds.at(i+1)] }
 

@@ -77,11 +77,17 @@ func (s *Scratch) Budget() Budget { return s.budget }
 // Shrink makes the sorters that share memory with s keep to a quarter of it from
 // now on, to leave the rest for the copies that a long row needs.
 func (s *Sorter) Shrink() error {
-	if !s.scratch.shrunk {
-		s.scratch.shrunk = true
-		s.scratch.limit /= 4
-	}
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
+	s.scratch.shrink()
 	return s.scratch.makeRoom()
+}
+
+func (s *Scratch) shrink() {
+	if !s.shrunk {
+		s.shrunk = true
+		s.limit /= 4
+	}
 }
 
 // largestEntry returns a size that the run's largest entry is sure to reach.

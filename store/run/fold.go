@@ -36,14 +36,14 @@ func (f *folder) add(r Row) (added bool, err error) {
 	if b.full() {
 		return false, nil
 	}
-	f.last = len(b.keys.data)
-	b.keys.push(key)
-	b.cells.push(cells)
-	b.numbers.push(r.Number())
-	b.counts.push(r.Count())
-	b.positions.push(r.Position())
-	b.sums = append(b.sums, *r.Sum())
+	f.start(r, cells)
 	return true, nil
+}
+
+// start adds r as a new entry.
+func (f *folder) start(r Row, cells []byte) {
+	f.last = len(f.out.keys.data)
+	f.out.push(r, cells)
 }
 
 // fold adds r to the last entry.
@@ -80,7 +80,7 @@ func (f *folder) finish() *Block {
 	return &f.out
 }
 
-// merge streams the entries of several streams in key order.
+// merge streams the entries of several streams in key order, on one core.
 func merge(all []Stream, l Layout, budget Budget) Stream {
 	f := &folder{layout: l, budget: budget}
 	var h heap

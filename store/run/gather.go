@@ -1,104 +1,138 @@
 package run
 
-import (
-	"bytes"
-	"runtime"
-	"sync"
-)
+import "sort"
 
-// An ordering is the entries of blocks in key order, cut into stretches that
-// share no key, so that several cores can copy them out at once.
-type ordering struct {
-	blocks    []*Block
-	stretches func() [][]sortRef
-}
-
-// newOrdering puts off sorting until a stream needs it, on that stream's core.
-func newOrdering(blocks []*Block, size int) *ordering {
-	o := &ordering{blocks: blocks}
-	o.stretches = sync.OnceValue(func() (all [][]sortRef) {
-		refs := sortBlocks(blocks)
-		stride := max(1, min(blockEntries, len(refs)/(size/blockBytes+1)))
-		for len(refs) > 0 {
-			end := min(stride, len(refs))
-			for end < len(refs) && bytes.Equal(o.key(refs[end-1]), o.key(refs[end])) {
-				end++
-			}
-			all, refs = append(all, refs[:end]), refs[end:]
-		}
-		return all
-	})
-	return o
-}
-
-func (o *ordering) key(r sortRef) []byte { return o.blocks[r.block].keys.at(int(r.index)) }
-
-// maxLanes bounds memory on a machine with many cores.
-const maxLanes = 4
-
-// gatherAhead is gather on several cores, which take the stretches in turn.
-func (o *ordering) gatherAhead(s *Scratch, l Layout) Stream {
-	lanes := make([]Stream, min(runtime.GOMAXPROCS(0), maxLanes))
-	for i := range lanes {
-		lanes[i] = s.ahead(o.gather(i, len(lanes), l, s.budget))
+// cellsAt is [Row.Cells] for a block that other cores may be reading. It puts
+// packed values together in buffer.
+func (s *span) cellsAt(buffer *[]byte, i int) ([]byte, error) {
+	if !s.packed.present {
+		return s.cells.at(i), nil
 	}
-	n := 0
-	return func() (*Block, error) {
-		b, err := lanes[n%len(lanes)]()
-		if b == nil {
-			return nil, err
-		}
-		if stretch := o.stretches()[n]; bytes.Equal(b.keys.at(b.Len()-1), o.key(stretch[len(stretch)-1])) {
-			n++
-		}
-		return b, nil
+	if err := s.unpack(); err != nil {
+		return nil, err
 	}
+	var err error
+	*buffer, err = s.packed.appendEntry((*buffer)[:0], i)
+	return *buffer, err
 }
 
-// gather streams every step'th stretch from the nth. No block spans two of them.
-func (o *ordering) gather(n, step int, l Layout, budget Budget) Stream {
-	f := &folder{layout: l, budget: budget}
-	var (
-		warm int // entries ahead that have been touched
-		sink byte
-		rest []sortRef
-	)
-	return func() (*Block, error) {
-		if all := o.stretches(); len(rest) == 0 && n < len(all) {
-			rest, n = all[n], n+step
+func (s *span) unpack() error {
+	if s.shared != nil {
+		s.shared.mu.Lock()
+		defer s.shared.mu.Unlock()
+	}
+	if !s.packed.unpacked {
+		if err := s.packed.unpack(s.Block); err != nil {
+			return err
 		}
-		for f.out.Reset(); len(rest) > 0; rest, warm = rest[1:], warm-1 {
-			if warm == 0 {
-				warm = min(len(rest), 64)
-				sink += touch(o.blocks, rest[:warm])
-			}
-			added, err := f.add(Row{o.blocks[rest[0].block], int(rest[0].index)})
+	}
+	s.shared = nil // nothing more will change
+	return nil
+}
+
+// gather fills b with the first of some entries, until it is full, and returns the rest.
+func (b *Block) gather(l *listing, refs []sortRef, layout Layout, most limits) ([]sortRef, error) {
+	b.Reset()
+	cells := layout.Cells != NoCells
+	if len(refs) == len(l.refs) && l.scattered {
+		l.touchRest()
+	}
+	var buffer []byte
+	for len(refs) > 0 && !b.reaches(most) {
+		s := &l.spans[refs[0].span]
+		i := int(refs[0].index)
+		if !l.scattered && !s.packed.present && (cells || len(s.cells.data) == 0) {
+			to := s.fitting(i, s.to, most.less(b.Len(), b.bytes()))
+			b.extend(s.Block, &s.numbers, i, to)
+			refs = refs[to-i:]
+			continue
+		}
+		var own []byte
+		if cells {
+			var err error
+			own, err = s.cellsAt(&buffer, i)
 			if err != nil {
 				return nil, err
 			}
-			if !added {
-				break
-			}
 		}
-		return f.finish(), nil
+		b.push(Row{s.Block, i}, own)
+		refs = refs[1:]
+	}
+	return refs, nil
+}
+
+// touchRest is touch for what sorting did not read.
+func (l *listing) touchRest() {
+	for _, s := range l.spans {
+		l.touch(sumBytes(s.sums[s.from:s.to]))
+		l.touch(s.cells.span(s.from, s.to))
 	}
 }
 
-// touch reads a little of each entry, so that their cache misses overlap rather
-// than follow each other.
-func touch(blocks []*Block, refs []sortRef) (sum byte) {
-	for _, r := range refs {
-		b, i := blocks[r.block], int(r.index)
-		sum += byte(b.sums[i][0] + b.cells.bounds.at(i) + b.keys.bounds.at(i))
-	}
-	for _, r := range refs {
-		b, i := blocks[r.block], int(r.index)
-		if key := b.keys.at(i); len(key) > 0 {
-			sum += key[0] + key[len(key)-1]
+// fitting returns the end of the entries between from and to that a block has room
+// for. As in [Writer.Append], the entry that fills it is its last.
+func (b *Block) fitting(from, to int, room limits) int {
+	most := min(to-from, room.entries)
+	return from + 1 + sort.Search(most-1, func(n int) bool { return b.bytesOf(from, from+1+n) >= room.bytes })
+}
+
+// bytesOf returns the size of some entries' keys and cells.
+func (b *Block) bytesOf(from, to int) int {
+	return len(b.keys.span(from, to)) + len(b.cells.span(from, to))
+}
+
+// extend adds some entries of a block whose cells are not packed, under the given numbers.
+func (b *Block) extend(src *Block, numbers *ints, from, to int) {
+	b.keys.extend(&src.keys, from, to)
+	b.cells.extend(&src.cells, from, to)
+	b.numbers.extend(numbers, from, to, 0)
+	b.counts.extend(&src.counts, from, to, 0)
+	b.positions.extend(&src.positions, from, to, 0)
+	b.sums = append(b.sums, src.sums[from:to]...)
+}
+
+// push adds r with the given cells.
+func (b *Block) push(r Row, cells []byte) {
+	b.keys.push(r.Key())
+	b.cells.push(cells)
+	b.numbers.push(r.Number())
+	b.counts.push(r.Count())
+	b.positions.push(r.Position())
+	b.sums = append(b.sums, *r.Sum())
+}
+
+// gathered streams the chains of a cutter's one side, folded, a range of keys on each core.
+func gathered(c *cutter, l Layout) Stream {
+	lender := &lender{encodings: c.scratch.allowance() / encodingBytes}
+	ranges := newPipeline(c, func(r *keyRange, blocks *[]*Block) error {
+		*blocks = (*blocks)[:0]
+		entries, err := r.folded(0, l, c.scratch.budget)
+		for refs := entries.refs; len(refs) > 0 && err == nil; {
+			b := lender.lend()
+			*blocks = append(*blocks, b)
+			refs, err = b.gather(entries, refs, l, storedBlock)
 		}
-		if cells := b.cells.at(i); len(cells) > 0 {
-			sum += cells[0] + cells[len(cells)/2] + cells[len(cells)-1]
+		return err
+	})
+	var (
+		current *Block
+		ready   []*Block
+	)
+	return func() (*Block, error) {
+		if current != nil {
+			current.giveBack()
+			current = nil
 		}
+		for len(ready) == 0 {
+			blocks, err := ranges.next()
+			if blocks == nil {
+				lender.close()
+				return nil, err
+			}
+			ready = *blocks
+		}
+		current = ready[0]
+		ready = ready[1:]
+		return current, nil
 	}
-	return sum
 }

@@ -15,6 +15,8 @@ type packedValues struct {
 	asked   bool
 	width   int
 	encoded []byte
+	// damage, if it is set, stands in for values that could not be copied.
+	damage error
 	// located is true once [Row.Value] has found the columns, and size counts
 	// the bytes of those that it has unpacked.
 	located bool
@@ -46,6 +48,7 @@ func (p *packedValues) reset() {
 	p.asked = false
 	p.located = false
 	p.encoded = nil
+	p.damage = nil
 }
 
 func (p *packedValues) entry(b *Block, i int) ([]byte, error) {
@@ -55,7 +58,13 @@ func (p *packedValues) entry(b *Block, i int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	out := p.out[:0]
+	var err error
+	p.out, err = p.appendEntry(p.out[:0], i)
+	return p.out, err
+}
+
+// appendEntry appends the cells of an entry, once they are unpacked. It changes nothing in p.
+func (p *packedValues) appendEntry(out []byte, i int) ([]byte, error) {
 	for row := int(p.firstRow.at(i)); row < int(p.firstRow.at(i+1)); row++ {
 		for c := range p.columns {
 			out = p.columns[c].appendCell(out, row)
@@ -64,7 +73,6 @@ func (p *packedValues) entry(b *Block, i int) ([]byte, error) {
 			return nil, corrupt("an entry's values are too long")
 		}
 	}
-	p.out = out
 	return out, nil
 }
 
@@ -85,6 +93,9 @@ func (c *packedColumn) appendCell(dst []byte, row int) []byte {
 
 // countRows fills in firstRow.
 func (p *packedValues) countRows(b *Block) (rows uint64, err error) {
+	if p.damage != nil {
+		return 0, p.damage
+	}
 	p.firstRow.reset()
 	for i := range b.Len() {
 		p.firstRow.push(rows)

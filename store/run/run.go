@@ -31,7 +31,7 @@ func (x *Index) mark(key []byte) []byte {
 }
 
 // Blocks returns the number of blocks.
-func (x *Index) Blocks() int { return max(x.last.bounds.n-1, 0) }
+func (x *Index) Blocks() int { return x.last.len() }
 
 // Append appends the index's encoding.
 func (x *Index) Append(dst []byte) []byte {
@@ -158,7 +158,7 @@ func (r *reader) decode(n int) error {
 	if err := r.decoder.block(&r.block, r.raw, r.run.Layout); err != nil {
 		return err
 	}
-	if !bytes.Equal(r.run.mark(r.block.keys.at(r.block.Len()-1)), r.run.last.at(n)) {
+	if !bytes.Equal(r.run.mark(r.block.lastKey()), r.run.last.at(n)) {
 		return corrupt("a block is not the one that its index names")
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 )
 
 // Copy returns runs that no longer depend on where the given ones lie. Their
-// blocks stay encoded: in up to half of s's memory, and the rest in its file.
+// blocks stay encoded: in up to half of s's memory, and the rest in its files.
 func (s *Scratch) Copy(runs []*Run) ([]*Run, error) {
 	copies := make([]*Run, len(runs))
 	for i, r := range runs {
@@ -22,8 +22,8 @@ func (s *Scratch) Copy(runs []*Run) ([]*Run, error) {
 
 func (s *Scratch) copyRun(r *Run) (*Run, error) {
 	var (
-		held    [][]byte
-		extents []Extent
+		copied  [][]byte
+		extents []filed
 		spare   []byte
 	)
 	for n := range r.Blocks() {
@@ -31,25 +31,35 @@ func (s *Scratch) copyRun(r *Run) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(extents) == 0 && s.used+cap(block) <= s.limit/2 {
-			held = append(held, block)
-			s.used += cap(block)
+		if len(extents) == 0 && s.reserve(cap(block)) {
+			copied = append(copied, block)
 			continue
 		}
-		at, err := s.put(block)
+		at, err := s.put(0, block)
 		if err != nil {
 			return nil, err
 		}
 		extents = append(extents, at)
 		spare = block
 	}
-	filed := InFile(r.Index, s.file, extents)
 	return &Run{Index: r.Index, Read: func(dst []byte, n int) ([]byte, error) {
-		if n < len(held) {
-			return append(dst, held[n]...), nil
+		if n < len(copied) {
+			return append(dst, copied[n]...), nil
 		}
-		return filed.Read(dst, n-len(held))
-	}}, nil
+		at := extents[n-len(copied)]
+		return at.read(dst, at.file)
+	}}, s.flush()
+}
+
+// reserve counts bytes as used, if that leaves half of the memory.
+func (s *Scratch) reserve(bytes int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.used+bytes > s.limit/2 {
+		return false
+	}
+	s.used += bytes
+	return true
 }
 
 // Peak returns the memory that reading the run's largest block takes.

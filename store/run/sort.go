@@ -5,75 +5,46 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-	"sync"
 )
 
 // A sortRef stands for an entry while sorting. It carries eight bytes of the
 // key, so that sorting seldom has to visit the entry itself.
 type sortRef struct {
-	digits       uint64
-	block, index uint32
+	digits      uint64
+	span, index uint32
 }
-
-const sortRefSize = 16
-
-// sortBlocks returns the entries of blocks in key order, equal keys in the order given.
-func sortBlocks(blocks []*Block) []sortRef {
-	n := 0
-	for _, b := range blocks {
-		n += b.Len()
-	}
-	refs := make([]sortRef, 0, n)
-	for i, b := range blocks {
-		for j := range b.Len() {
-			refs = append(refs, sortRef{block: uint32(i), index: uint32(j)})
-		}
-	}
-	s := radixSort{blocks: blocks, spare: make([]sortRef, n)}
-	s.sort(refs, 0, 0)
-	return refs
-}
-
-type radixSort struct {
-	blocks []*Block
-	spare  []sortRef
-}
-
-func (s *radixSort) key(r sortRef) []byte { return s.blocks[r.block].keys.at(int(r.index)) }
 
 const (
 	// Below radixMinimum entries, or past radixRounds, comparing whole keys is cheaper.
 	radixMinimum = 48
 	radixRounds  = 16
 	radixBits    = 11
-	// From parallelMinimum entries, the pieces of a split are worth a goroutine each.
-	parallelMinimum = 1 << 16
 )
 
-// sort orders refs, whose keys agree in their first depth bytes.
-func (s *radixSort) sort(refs []sortRef, depth, round int) {
+// sort orders refs, whose keys agree in their first depth bytes. Equal keys keep their order.
+func (l *listing) sort(refs []sortRef, depth, round int) {
 	if len(refs) < radixMinimum || round == radixRounds {
-		slices.SortStableFunc(refs, func(a, b sortRef) int { return bytes.Compare(s.key(a), s.key(b)) })
+		slices.SortStableFunc(refs, func(a, b sortRef) int { return bytes.Compare(l.key(a), l.key(b)) })
 		return
 	}
-	first := s.key(refs[0])
+	first := l.key(refs[0])
 	shared := first[min(depth, len(first)):]
 	for _, r := range refs[1:] {
 		if len(shared) == 0 {
 			break
 		}
-		if key := s.key(r); !bytes.HasPrefix(key[min(depth, len(key)):], shared) {
+		if key := l.key(r); !bytes.HasPrefix(key[min(depth, len(key)):], shared) {
 			shared = shared[:commonPrefix(shared, key[min(depth, len(key)):])]
 		}
 	}
 	depth += len(shared)
 	longest, shortest := 0, len(first)
 	for i := range refs {
-		key := s.key(refs[i])
+		key := l.key(refs[i])
 		longest, shortest = max(longest, len(key)), min(shortest, len(key))
 		refs[i].digits = digitsAt(key, depth)
 	}
-	byDigits(refs, s.spare[:len(refs)])
+	byDigits(refs, l.spare[:len(refs)])
 	if longest == shortest && longest <= depth+8 {
 		return
 	}
@@ -83,7 +54,7 @@ func (s *radixSort) sort(refs []sortRef, depth, round int) {
 			end++
 		}
 		if end-start > 1 {
-			s.sort(refs[start:end], depth+8, round+1)
+			l.sort(refs[start:end], depth+8, round+1)
 		}
 		start = end
 	}
@@ -130,10 +101,6 @@ func byDigits(refs, spare []sortRef) {
 	if copy(refs, spare); shift == 0 {
 		return
 	}
-	if len(refs) >= parallelMinimum {
-		piecesInParallel(refs, spare, slices.Clone(next))
-		return
-	}
 	start := uint32(0)
 	for _, end := range next {
 		if end-start > 1 {
@@ -141,18 +108,6 @@ func byDigits(refs, spare []sortRef) {
 		}
 		start = end
 	}
-}
-
-func piecesInParallel(refs, spare []sortRef, ends []uint32) {
-	var wg sync.WaitGroup
-	from := uint32(0)
-	for _, end := range ends {
-		if start := from; end > start {
-			wg.Go(func() { byDigits(refs[start:end], spare[start:end]) })
-		}
-		from = end
-	}
-	wg.Wait()
 }
 
 func insertByDigits(refs []sortRef) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
+	"sync/atomic"
 )
 
 // ErrReleased says that a sorter was read after its entries were given up.
@@ -12,31 +12,29 @@ var ErrReleased = errors.New("the sorter has been released")
 
 // A Sorter collects entries in any order and gives them back in key order, with
 // those that share a key folded into one, in the order in which they came.
+//
+// Each block is sorted as it is prepared. To read the entries or to spill them, the
+// sorter cuts the keys into ranges, and each core merges one range of every block.
 type Sorter struct {
 	scratch *Scratch
 	layout  Layout
-
 	arena   arena
 	filling Block
-	blocks  []*Block
-	size    int
-	runs    []*Run
-	// Entries in order that find the memory full follow blocks straight to the
-	// file, through overflow, and become the run tail.
-	overflow *tempWriter
-	tail     *Run
+	// overflowing is set while entries come in order and find the memory full. They
+	// go straight to a file, so that reading need not stop for a spill.
+	overflowing atomic.Bool
 
-	// longEntries says that some are too long to be copied on several cores at once.
-	longEntries bool
+	// The scratch space's lock guards the rest, since another sorter can make this one spill.
+
+	// chains has the entries in the order in which they came, and size is that of those in memory.
+	chains []chain
+	size   int
 	// indexBytes estimates the index of the run that the entries will be stored as.
 	indexBytes int64
-
-	// Input whose keys ascend needs neither sorting nor merging.
+	// last is the last key of the last chain, unless that was added whole.
+	last []byte
+	// shuffled is false while each chain's keys follow those of the one before.
 	shuffled bool
-	started  bool
-	last     []byte
-	// order is the sorted order of blocks, kept for the next pass.
-	order *ordering
 	// Once it is sealed, streams refer to blocks, so spilling would free nothing.
 	sealed, released bool
 }
@@ -44,6 +42,8 @@ type Sorter struct {
 // NewSorter returns an empty sorter that shares s's memory.
 func (s *Scratch) NewSorter(l Layout) *Sorter {
 	sorter := &Sorter{scratch: s, layout: l}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.sorters = append(s.sorters, sorter)
 	return sorter
 }
@@ -53,84 +53,102 @@ func (s *Sorter) Layout() Layout { return s.layout }
 
 // Append adds a copy of e.
 func (s *Sorter) Append(e *Entry) error {
-	if s.filling.Append(e); !s.filling.full() {
+	s.filling.Append(e)
+	if !s.filling.full() {
 		return nil
 	}
 	defer s.filling.Reset()
-	return s.Add(s.Keep(&s.filling))
+	return s.Add(&s.filling)
 }
 
 // Flush counts what Append has buffered against the shared memory, and lets go
 // of the buffer, which is not counted.
 func (s *Sorter) Flush() error {
-	b := s.Keep(&s.filling)
+	if s.filling.sums == nil {
+		return nil
+	}
+	b := s.Prepare(&s.filling)
 	s.filling = Block{}
 	return s.Add(b)
 }
 
 // Add takes over b.
 func (s *Sorter) Add(b *Block) error {
-	if b.Len() == 0 {
+	if b.prepared == nil || b.prepared.added || b.prepared.by != s {
+		b = s.Prepare(b)
+	}
+	k := b.prepared
+	if k == nil {
 		return nil
 	}
-	if !s.longEntries && b.holdsLongEntry() {
-		s.longEntries = true
-		if err := s.Shrink(); err != nil {
+	if k.err != nil {
+		return k.err
+	}
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
+	if k.longEntry {
+		s.scratch.shrink()
+	}
+	s.indexBytes += k.indexBytes
+	if needs := indexFactor * s.indexBytes; !s.scratch.budget.Allows(needs) {
+		return s.scratch.budget.Require(needs, "the index of so many keys of %d bytes", k.keyBytes)
+	}
+	follows := s.last != nil && bytes.Compare(s.last, k.first) < 0
+	s.shuffled = s.shuffled || k.shuffled || !follows && len(s.chains) > 0
+	s.last = k.last
+	size := b.size() + blockOverhead
+	full := s.scratch.used+size > s.scratch.limit && s.size > s.scratch.limit/2
+	s.overflowing.Store(!s.shuffled && (full || s.overflowing.Load()))
+	if k.filed == nil && s.overflowing.Load() {
+		var err error
+		k.filed, err = new(preparer).fileAll(s, b)
+		if err != nil {
 			return err
 		}
+		s.arena.recycle(s.scratch, []*Block{b})
 	}
-	s.indexBytes += indexBytes(b)
-	if needs := indexFactor * s.indexBytes; !s.scratch.budget.Allows(needs) {
-		return s.scratch.budget.Require(needs, "the index of so many keys of %d bytes", len(b.keys.data)/b.Len())
+	if k.filed != nil {
+		s.chains = appendFiled(s.chains, k.filed, follows)
+	} else {
+		s.hold(b, follows)
+		s.size += size
+		s.scratch.used += size
 	}
-	for i := 0; i < b.Len() && !s.shuffled; i++ {
-		key := b.keys.at(i)
-		s.shuffled = s.started && bytes.Compare(s.last, key) >= 0
-		s.last, s.started = key, true
-	}
-	s.last = bytes.Clone(s.last)
-	size := b.size() + blockOverhead
-	if s.shuffled {
-		size += 2 * sortRefSize * b.Len()
-	} else if s.overflow != nil || s.scratch.used+size > s.scratch.limit && s.size > s.scratch.limit/2 {
-		return s.pass(b)
-	}
-	s.blocks = append(s.blocks, b)
-	s.size += size
-	s.scratch.used += size
 	return s.scratch.makeRoom()
 }
 
-const blockOverhead = 512
+const blockOverhead = 1024
 
-// pass writes b while it is still in the processor's cache, and a little at a
-// time, so that reading need not stop for a spill.
-func (s *Sorter) pass(b *Block) (err error) {
-	if s.overflow == nil {
-		if s.overflow, err = s.scratch.newWriter(s.layout); err != nil {
-			return err
+func (s *Sorter) hold(b *Block, follows bool) {
+	b.prepared.added = true
+	b.prepared.first = nil
+	b.prepared.last = nil
+	if follows {
+		if h, ok := s.chains[len(s.chains)-1].(*held); ok {
+			h.blocks = append(h.blocks, b)
+			return
 		}
 	}
-	return s.overflow.copyBlock(b, &b.numbers)
+	s.chains = append(s.chains, &held{blocks: []*Block{b}})
 }
 
-// endOverflow makes a run of what was passed. While the order holds, that follows
-// the blocks in memory. Once it has broken, it precedes them: of those, only the
-// ones that came later can repeat its keys.
-func (s *Sorter) endOverflow() (err error) {
-	if w := s.overflow; w != nil {
-		s.overflow = nil
-		s.tail, err = w.finish()
+// appendFiled makes one run of r and the last chain, if r follows it and both are in files.
+func appendFiled(chains []chain, r *tempRun, follows bool) []chain {
+	if follows && len(chains) > 0 {
+		if last, ok := chains[len(chains)-1].(*tempRun); ok {
+			last.extend(r)
+			return chains
+		}
 	}
-	if s.tail != nil && (s.shuffled || len(s.blocks) == 0) {
-		s.runs, s.tail = append(s.runs, s.tail), nil
-	}
-	return err
+	return append(chains, r)
 }
 
-// AddRun adds entries that are sorted already.
+// AddRun adds entries that are sorted already. One core at a time reads the run.
 func (s *Sorter) AddRun(r *Run) {
-	s.runs = append(s.runs, r)
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
+	s.chains = append(s.chains, r.exclusive())
+	s.last = nil
 	s.shuffled = true
 	s.indexBytes += int64(len(r.last.data))
 }
@@ -142,69 +160,109 @@ func (s *Sorter) spillable() int {
 	return s.size
 }
 
+// spill makes a run of each stretch of chains in memory.
 func (s *Sorter) spill() error {
-	if err := s.endOverflow(); err != nil {
-		return err
+	var chains, inMemory []chain
+	for rest := s.chains; len(rest) > 0; {
+		n := 0
+		for n < len(rest) && runOf(rest[n]) == nil {
+			n++
+		}
+		next := rest[0]
+		if n > 0 {
+			inMemory = append(inMemory, rest[:n]...)
+			var err error
+			next, err = s.scratch.combine(rest[:n], s.layout)
+			if err != nil {
+				return err
+			}
+		}
+		chains = append(chains, next)
+		rest = rest[max(n, 1):]
 	}
-	r, err := s.scratch.write(s.layout, func(w *Writer) error { return w.Drain(s.inMemory()) })
-	if err != nil {
-		return err
+	s.chains = nil
+	for _, c := range chains {
+		if r, ok := c.(*tempRun); ok {
+			s.chains = appendFiled(s.chains, r, !s.shuffled)
+		} else {
+			s.chains = append(s.chains, c)
+		}
 	}
-	s.runs = append(s.runs, r)
+	if s.shuffled {
+		s.last = nil
+	}
+	for _, c := range inMemory {
+		s.arena.recycle(s.scratch, c.(*held).blocks)
+	}
+	if s.size < s.scratch.limit/2 { // it is one of many, which cannot each keep a slab
+		s.arena.drop(s.scratch)
+	}
 	s.scratch.used -= s.size
-	s.blocks, s.order, s.size = nil, nil, 0
-	s.arena.reset()
-	return s.endOverflow() // a tail that waited for the blocks now follows them
+	s.size = 0
+	return nil
 }
 
 // Release gives the sorter's memory back. To read it afterwards is an error, so
 // that it cannot pass for being empty.
 func (s *Sorter) Release() {
-	if s.overflow != nil {
-		s.overflow.Abandon()
-	}
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
 	s.scratch.used -= s.size
-	*s = Sorter{scratch: s.scratch, layout: s.layout, sealed: true, released: true}
+	s.size = 0
+	s.chains = nil
+	s.last = nil
+	s.filling = Block{}
+	s.arena.drop(s.scratch)
+	s.sealed = true
+	s.released = true
 }
 
 // Stream returns the entries. It can be called again, but nothing can be added.
 func (s *Sorter) Stream() (Stream, error) {
+	chains, err := s.seal()
+	if err != nil {
+		return nil, err
+	}
+	return s.stream(chains), nil
+}
+
+// seal returns the chains, which are few enough to be read at once.
+func (s *Sorter) seal() ([]chain, error) {
+	if err := s.Flush(); err != nil {
+		return nil, err
+	}
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
 	if s.released {
 		return nil, ErrReleased
 	}
-	if err := cmp.Or(s.Flush(), s.endOverflow()); err != nil {
-		return nil, err
-	}
-	if err := s.checkRuns(); err != nil {
+	if err := cmp.Or(s.scratch.flush(), s.checkRuns()); err != nil {
 		return nil, err
 	}
 	s.sealed = true
-	if s.shuffled {
-		var err error
-		s.runs, err = s.scratch.narrow(s.runs, func(group []*Run) (*Run, error) {
-			return s.scratch.write(s.layout, func(w *Writer) error { return w.Drain(s.merge(streams(group))) })
-		})
-		if err != nil {
-			return nil, err
+	chains, err := narrow(s.chains, s.scratch.limit, func(group []chain) (*tempRun, error) { return s.scratch.combine(group, s.layout) })
+	if err != nil {
+		return nil, err
+	}
+	s.chains = chains
+	return chains, nil
+}
+
+func (s *Sorter) stream(chains []chain) Stream {
+	next := concat(streams(chains))
+	if len(chains) > 1 && s.shuffled || len(runsOf(chains)) > 0 {
+		if c := s.scratch.newCutter(chains); c != nil {
+			next = gathered(c, s.layout)
+		} else if s.shuffled {
+			next = merge(streams(chains), s.layout, s.scratch.budget)
 		}
-	}
-	all := streams(s.runs)
-	if len(s.blocks) > 0 {
-		all = append(all, s.inMemory())
-	}
-	if s.tail != nil {
-		all = append(all, s.tail.Stream())
-	}
-	next := concat(all)
-	if s.shuffled && len(all) > 1 {
-		next = s.scratch.ahead(s.merge(all))
 	}
 	return func() (*Block, error) {
 		if err := s.scratch.ctx.Err(); err != nil {
 			return nil, err
 		}
 		return next()
-	}, nil
+	}
 }
 
 // checkRuns holds the runs that were added whole to the budget. A payload is
@@ -214,46 +272,18 @@ func (s *Sorter) checkRuns() error {
 		return nil
 	}
 	budget := s.scratch.budget
-	return cmp.Or(budget.CheckEntries(s.runs), budget.Require(indexFactor*s.indexBytes, "the index of so many long keys"))
-}
-
-func (s *Sorter) merge(all []Stream) Stream { return merge(all, s.layout, s.scratch.budget) }
-
-func streams(runs []*Run) []Stream {
-	out := make([]Stream, len(runs))
-	for i, r := range runs {
-		out[i] = r.Stream()
-	}
-	return out
+	return cmp.Or(budget.CheckEntries(runsOf(s.chains)), budget.Require(indexFactor*s.indexBytes, "the index of so many long keys"))
 }
 
 func concat(all []Stream) Stream {
-	all = slices.Clone(all)
 	return func() (*Block, error) {
-		for ; len(all) > 0; all[0], all = nil, all[1:] {
+		for len(all) > 0 {
 			if b, err := all[0](); b != nil || err != nil {
 				return b, err
 			}
+			all[0] = nil
+			all = all[1:]
 		}
 		return nil, nil
-	}
-}
-
-func (s *Sorter) inMemory() Stream {
-	blocks := s.blocks
-	if s.shuffled {
-		if s.order == nil {
-			s.order = newOrdering(blocks, s.size)
-		}
-		if s.size > blockBytes && !s.longEntries {
-			return s.order.gatherAhead(s.scratch, s.layout)
-		}
-		return s.order.gather(0, 1, s.layout, s.scratch.budget)
-	}
-	return func() (b *Block, _ error) {
-		if len(blocks) > 0 {
-			b, blocks = blocks[0], blocks[1:]
-		}
-		return b, nil
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 func drawScratch(t *rapid.T, dir string) *Scratch {
 	s := NewScratch(context.Background(), dir, rapid.SampledFrom([]int{0, 30_000, 500_000, 1 << 30}).Draw(t, "memory"))
+	s.fineness = rapid.SampledFrom([]int{1, 100, 1000}).Draw(t, "fineness")
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
 }
@@ -89,13 +90,13 @@ func TestSortersShareScratch(t *testing.T) {
 			}
 		}
 		for i, s := range sorters {
-			runs, want := len(s.runs), folded(s.Layout(), inputs[i])
+			runs, want := len(runsOf(s.chains)), folded(s.Layout(), inputs[i])
 			for range 2 {
 				stream, err := s.Stream()
 				check(t, err)
 				wantWalk(t, Walk(stream), want)
 			}
-			spilled, narrowed = spilled+runs, narrowed+runs-len(s.runs)
+			spilled, narrowed = spilled+runs, narrowed+runs-len(runsOf(s.chains))
 			s.Release()
 		}
 		if scratch.used != 0 {
@@ -158,7 +159,8 @@ func TestSorterErrors(t *testing.T) {
 		os.ErrNotExist:   drain(NewScratch(t.Context(), t.TempDir()+"/absent", 0), 1, 1, runtime.Gosched),
 		context.Canceled: drain(NewScratch(ctx, "", 1<<30), 1, 1, cancel),
 		ErrCorrupt: drain(damaged, 1, 100, func() {
-			_, err := damaged.file.WriteAt([]byte{1}, 50)
+			check(t, damaged.flush())
+			_, err := damaged.sorters[0].chains[0].(*tempRun).blocks[0].file.WriteAt([]byte{1}, 50)
 			check(t, err)
 		}),
 	} {
@@ -175,7 +177,7 @@ func overflowing(t *testing.T) (*Sorter, []Entry) {
 	s := scratch.NewSorter(Layout{Cells: Payload})
 	entries := ascending(0, 8*blockEntries, "first")
 	appendAll(t, s, entries)
-	if s.overflow == nil || len(s.blocks) == 0 {
+	if !s.overflowing.Load() || s.size == 0 {
 		t.Fatal("it has not overflowed")
 	}
 	return s, entries
@@ -188,7 +190,7 @@ func ascending(from, to uint64, cells string) (entries []Entry) {
 	return entries
 }
 
-func appendAll(t *testing.T, s *Sorter, entries []Entry) {
+func appendAll(t rapid.TB, s *Sorter, entries []Entry) {
 	for i := range entries {
 		check(t, s.Append(&entries[i]))
 	}
@@ -215,8 +217,9 @@ func TestSorterThatOverflowed(t *testing.T) {
 			if c.crowded {
 				appendAll(t, s.scratch.NewSorter(s.layout), ascending(0, 2*blockEntries, "other"))
 			}
-			if appendAll(t, s, c.more); len(s.runs) > 0 != c.spills {
-				t.Fatalf("it has %d runs", len(s.runs))
+			appendAll(t, s, c.more)
+			if spilled := runOf(s.chains[0]) != nil; spilled != c.spills {
+				t.Fatalf("spilled is %v", spilled)
 			}
 			want := folded(s.layout, append(entries, c.more...))
 			for range 2 {
@@ -239,13 +242,14 @@ func TestReleasedSorterIsNotEmpty(t *testing.T) {
 // The sizes are those at which sorting and gathering use several cores.
 func TestSorterOnSeveralCores(t *testing.T) {
 	t.Parallel()
+	const keys = 1 << 16
 	random := rand.New(rand.NewPCG(1, 2))
-	entries := make([]Entry, 2*parallelMinimum)
+	entries := make([]Entry, 2*keys)
 	for i := range entries {
-		key, cells := random.Uint64N(parallelMinimum), binary.AppendUvarint(nil, uint64(i))
+		key, cells := random.Uint64N(keys), binary.AppendUvarint(nil, uint64(i))
 		switch {
 		case i%10 == 0: // one key is longer than a stretch
-			key = parallelMinimum / 2
+			key = keys / 2
 		case key < 1000: // and one stretch is larger than a block
 			cells = bytes.Repeat(cells, 500)
 		}

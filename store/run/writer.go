@@ -1,9 +1,6 @@
 package run
 
-import (
-	"runtime"
-	"sort"
-)
+import "runtime"
 
 // A Writer turns entries, given in key order, into a run. It encodes blocks on
 // other cores, and delivers them in order from the goroutine that calls it.
@@ -12,8 +9,9 @@ type Writer struct {
 	compression Compression
 	put         func(n int, block []byte) error
 	entry       Entry
-	// blockBytes is the size of keys and cells that fills a block.
-	blockBytes int
+	limits      limits
+	// encodings is how many blocks may be encoded at once.
+	encodings int
 
 	filling   *encoding
 	queue     []*encoding
@@ -22,27 +20,77 @@ type Writer struct {
 	err       error
 }
 
+// An encoding is one block on its way.
 type encoding struct {
-	block   Block
-	size    int
+	block Block
+	// borrowed has the entries that follow those in block, and are yet to be copied to it.
+	borrowed []borrowed
+	// entries and bytes count both.
+	entries, bytes int
+
 	encoder encoder
 	out     []byte
 	done    chan struct{}
 }
 
+type borrowed struct {
+	*Block
+	renumbered ints
+	from, to   int
+}
+
+const (
+	// encodingBytes is about what an encoding takes.
+	encodingBytes = 3 << 20
+	// defaultEncodings bounds memory on a machine with many cores, unless a budget is known to allow more.
+	defaultEncodings = 8
+	// maxBorrowed keeps the few entries of one block from holding many.
+	maxBorrowed = 8
+)
+
+// settle copies what was borrowed.
+func (e *encoding) settle() {
+	for _, b := range e.borrowed {
+		e.block.extend(b.Block, &b.renumbered, b.from, b.to)
+		b.giveBack()
+	}
+	clear(e.borrowed)
+	e.borrowed = e.borrowed[:0]
+}
+
+func (e *encoding) encode(l Layout) {
+	defer close(e.done)
+	e.settle()
+	e.out = e.encoder.block(e.out[:0], &e.block, l)
+}
+
+// long reports whether the block has a long entry.
+func (e *encoding) long() bool { return e.bytes+32*e.entries > ordinaryBlock }
+
 // NewWriter returns a writer that calls put with each encoded block, which is
 // valid only during the call.
 func NewWriter(l Layout, c Compression, put func(n int, block []byte) error) *Writer {
-	return &Writer{index: Index{Layout: l}, compression: c, put: put, blockBytes: blockBytes, filling: new(encoding)}
+	return &Writer{index: Index{Layout: l}, compression: c, put: put, limits: storedBlock, encodings: defaultEncodings, filling: new(encoding)}
 }
 
 // Append adds a copy of e.
 func (w *Writer) Append(e *Entry) error {
+	if len(w.filling.borrowed) > 0 {
+		w.filling.settle()
+	}
 	w.filling.block.Append(e)
-	if w.filling.block.reaches(w.blockBytes) {
+	w.added(1, len(e.Key)+len(e.Cells))
+	return w.err
+}
+
+// added counts entries of the block that is being filled, and ends it if it is full.
+func (w *Writer) added(entries, bytes int) {
+	job := w.filling
+	job.entries += entries
+	job.bytes += bytes
+	if job.entries >= w.limits.entries || job.bytes >= w.limits.bytes {
 		w.flush()
 	}
-	return w.err
 }
 
 // Copy adds r under the given number, with its cells if the run has any.
@@ -80,6 +128,9 @@ func (w *Writer) Renumber(b *Block, first uint64) error {
 
 // copyBlock is Copy for each entry, a column at a time.
 func (w *Writer) copyBlock(b *Block, numbers *ints) error {
+	if b.loan != nil {
+		w.encodings = max(b.loan.lender.encodings, 2)
+	}
 	for from, to := 0, 0; from < b.Len() && w.err == nil; from = to {
 		if b.packed.present || w.index.Layout.Cells == NoCells && len(b.cells.data) > 0 {
 			if err := w.Copy(b.Row(from), numbers.at(from)); err != nil {
@@ -88,71 +139,57 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 			to++
 			continue
 		}
-		into := &w.filling.block
-		room := w.blockBytes - len(into.keys.data) - len(into.cells.data)
-		most := min(b.Len()-from, blockEntries-into.Len())
-		// As in Append, the entry that fills the block is its last.
-		to = from + 1 + sort.Search(most-1, func(n int) bool {
-			return len(b.keys.span(from, from+1+n))+len(b.cells.span(from, from+1+n)) >= room
-		})
-		into.keys.extend(&b.keys, from, to)
-		into.cells.extend(&b.cells, from, to)
-		into.numbers.extend(numbers, from, to, 0)
-		into.counts.extend(&b.counts, from, to, 0)
-		into.positions.extend(&b.positions, from, to, 0)
-		if into.sums = append(into.sums, b.sums[from:to]...); into.reaches(w.blockBytes) {
-			w.flush()
+		job := w.filling
+		to = b.fitting(from, b.Len(), w.limits.less(job.entries, job.bytes))
+		if len(job.borrowed) < maxBorrowed && b.borrow() {
+			job.borrowed = append(job.borrowed, borrowed{b, *numbers, from, to})
+		} else {
+			job.settle()
+			job.block.extend(b, numbers, from, to)
 		}
+		w.added(to-from, b.bytesOf(from, to))
 	}
 	return w.err
 }
 
 func (w *Writer) flush() {
-	job, layout := w.filling, w.index.Layout
-	w.index.Entries += uint64(job.block.Len())
-	job.size = job.block.size()
-	w.index.peak = max(w.index.peak, 2*job.size)
-	w.index.last.push(w.index.mark(job.block.keys.at(job.block.Len() - 1)))
-	job.encoder.compression, job.done = w.compression, make(chan struct{})
-	go func() {
-		defer close(job.done)
-		job.out = job.encoder.block(job.out[:0], &job.block, layout)
-	}()
+	job := w.filling
+	job.encoder.compression = w.compression
+	job.done = make(chan struct{})
+	go job.encode(w.index.Layout)
 	w.queue = append(w.queue, job)
-	most := min(2*runtime.GOMAXPROCS(0), maxEncodings)
-	if job.size > ordinaryBlock {
+	most := min(2*runtime.GOMAXPROCS(0), w.encodings)
+	if job.long() {
 		most = 0 // encoding makes two more copies of a long entry
 	}
 	for len(w.queue) > most {
 		w.deliver()
 	}
-	if n := len(w.free); n > 0 {
-		w.filling, w.free = w.free[n-1], w.free[:n-1]
-	} else {
-		w.filling = new(encoding)
-	}
+	w.filling = takeLast(&w.free)
 }
-
-// maxEncodings bounds memory on a machine with many cores.
-const maxEncodings = 8
 
 func (w *Writer) deliver() {
 	job := w.queue[0]
 	w.queue = w.queue[1:]
 	<-job.done
+	w.index.Entries += uint64(job.entries)
+	w.index.peak = max(w.index.peak, 2*job.block.size())
+	w.index.last.push(w.index.mark(job.block.lastKey()))
 	if w.err == nil {
 		w.err = w.put(w.delivered, job.out)
 	}
 	w.delivered++
-	if job.size <= ordinaryBlock { // or each would in time keep the room for the longest entry
+	if !job.long() { // or each would in time keep the room for the longest entry
 		job.block.Reset()
+		job.entries = 0
+		job.bytes = 0
 		w.free = append(w.free, job)
 	}
 }
 
 // Close delivers the last blocks and returns the run's index.
 func (w *Writer) Close() (Index, error) {
-	if w.filling.block.Len() > 0 && w.err == nil {
+	if w.filling.entries > 0 && w.err == nil {
 		w.flush()
 	}
 	for len(w.queue) > 0 {

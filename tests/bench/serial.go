@@ -24,6 +24,10 @@ var sharedOut = map[string]bool{
 	module + "history/internal/ingest.(*flow).process":         true,
 	module + "history/source/internal/text.(*relay).settle":    false,
 	module + "history/source/internal/text.(*Claim).readRange": true,
+
+	module + "store/run.workOnRange":        true,
+	module + "store/run.(*encoding).encode": true,
+	module + "store/run.(*tempFile).close":  true,
 }
 
 // leastProfiled is the CPU time that gives a thousand samples.

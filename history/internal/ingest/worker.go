@@ -157,7 +157,7 @@ func (w *worker) hash(p *piece) error {
 	if err := w.build(); err != nil {
 		return err
 	}
-	p.block = w.entries.Keep(&w.block)
+	p.block = w.entries.Prepare(&w.block)
 	return nil
 }
 

@@ -1,0 +1,108 @@
+package run
+
+import "runtime"
+
+// A pipeline works on the ranges of a cutter on all cores, and gives the results
+// in the order of their keys. Each range has a goroutine that ends by itself, so a
+// pipeline that reads only memory and temporary files need not be stopped.
+type pipeline[T any] struct {
+	cutter *cutter
+	// work finds in its result the memory of an earlier one.
+	work func(*keyRange, *T) error
+
+	current      *job[T]
+	queue, spare []*job[T]
+	// weight is that of the queue.
+	weight int
+	err    error
+}
+
+type job[T any] struct {
+	keyRange
+	result T
+	err    error
+	done   chan struct{}
+}
+
+func newPipeline[T any](c *cutter, work func(*keyRange, *T) error) *pipeline[T] {
+	return &pipeline[T]{cutter: c, work: work}
+}
+
+// next returns a result that is valid until the next call, or nil at the end.
+func (p *pipeline[T]) next() (*T, error) {
+	if p.current != nil {
+		p.cutter.retire(&p.current.keyRange)
+		if p.current.weight <= 2*p.cutter.target { // or each would in time keep the room for the largest
+			p.spare = append(p.spare, p.current)
+		}
+		p.current = nil
+	}
+	if p.err == nil {
+		p.err = p.cutter.scratch.ctx.Err()
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	p.fill()
+	if len(p.queue) == 0 {
+		p.spare = nil
+		p.cutter.spare = nil
+		return nil, nil
+	}
+	p.current = p.queue[0]
+	p.queue = p.queue[1:]
+	p.weight -= p.current.weight
+	<-p.current.done
+	p.err = p.current.err
+	if p.err != nil {
+		return nil, p.err
+	}
+	return &p.current.result, nil
+}
+
+func (p *pipeline[T]) fill() {
+	most := 2 * runtime.GOMAXPROCS(0)
+	for len(p.queue) < most && rangeFactor*p.weight < p.cutter.scratch.allowance() && !p.cutter.done {
+		j := takeLast(&p.spare)
+		p.cutter.cut(&j.keyRange)
+		j.done = make(chan struct{})
+		p.queue = append(p.queue, j)
+		p.weight += j.weight
+		if alone := j.number == 0 && p.cutter.done; alone {
+			j.run(p.work)
+		} else {
+			p.cutter.scratch.working.Go(func() { workOnRange(func() { j.run(p.work) }) })
+		}
+	}
+}
+
+// workOnRange marks, in a profile, what all cores do at once.
+//
+//go:noinline
+func workOnRange(work func()) { work() }
+
+func (j *job[T]) run(work func(*keyRange, *T) error) {
+	defer close(j.done)
+	j.err = j.load()
+	if j.err == nil {
+		j.err = work(&j.keyRange, &j.result)
+	}
+}
+
+// stop waits for the ranges under way.
+func (p *pipeline[T]) stop() {
+	for _, j := range p.queue {
+		<-j.done
+	}
+}
+
+// takeLast takes the last of some spare things, or makes one.
+func takeLast[T any](spare *[]*T) *T {
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(T)
+	}
+	taken := (*spare)[last]
+	*spare = (*spare)[:last]
+	return taken
+}

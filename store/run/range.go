@@ -1,0 +1,256 @@
+package run
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+)
+
+// A keyRange is the entries with keys from one up to, and without, another.
+type keyRange struct {
+	number, weight int
+	// from is nil for the first range, and to for the last.
+	from, to []byte
+	sides    []listing
+}
+
+// A part is a chain in memory, or one block of a run.
+type part struct {
+	held   *held
+	shared *sharedBlock
+}
+
+// A listing puts entries in order and leaves them where they are.
+type listing struct {
+	parts []part
+	// spans has the entries of the parts that are in range, and each of refs names one.
+	spans       []span
+	refs, spare []sortRef
+	// scattered is false while refs has the entries of one span after those of another.
+	scattered bool
+	// folds has an entry for each key that repeats.
+	folds folder
+	// touched keeps reads alive whose only purpose is to fill the cache.
+	touched byte
+}
+
+// A span is some neighbouring entries of a block.
+type span struct {
+	*Block
+	from, to int
+	// shared is set if other cores may be reading the block.
+	shared *sharedBlock
+}
+
+// load reads the blocks of the range, first those that no other core is reading.
+func (r *keyRange) load() error {
+	for _, wait := range []bool{false, true} {
+		for i := range r.sides {
+			for _, p := range r.sides[i].parts {
+				if p.shared == nil {
+					continue
+				}
+				if err := p.shared.load(wait); err != nil && wait {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// appendSpans appends the entries of p that are in range.
+func (r *keyRange) appendSpans(spans []span, p part) []span {
+	if p.shared != nil {
+		return r.appendSpan(spans, &p.shared.block, p.shared)
+	}
+	blocks := p.held.blocks
+	first := sort.Search(len(blocks)-1, func(i int) bool { return bytes.Compare(blocks[i].lastKey(), r.from) >= 0 })
+	for i, b := range blocks[first:] {
+		if i > 0 && r.to != nil && bytes.Compare(b.keys.at(0), r.to) >= 0 {
+			break
+		}
+		spans = r.appendSpan(spans, b, nil)
+	}
+	return spans
+}
+
+func (r *keyRange) appendSpan(spans []span, b *Block, shared *sharedBlock) []span {
+	s := span{Block: b, to: b.Len(), shared: shared}
+	s.from = sort.Search(s.to, func(i int) bool { return bytes.Compare(b.keys.at(i), r.from) >= 0 })
+	if r.to != nil {
+		s.to = s.from + gallop(s.to-s.from, func(i int) bool { return bytes.Compare(b.keys.at(s.from+i), r.to) >= 0 })
+	}
+	if s.from == s.to {
+		return spans
+	}
+	return append(spans, s)
+}
+
+// gallop is [sort.Search] for an answer that is usually small.
+func gallop(n int, found func(int) bool) int {
+	from, step := 0, 8
+	for from+step <= n && !found(from+step-1) {
+		from += step
+		step *= 2
+	}
+	return from + sort.Search(min(step-1, n-from), func(i int) bool { return found(from + i) })
+}
+
+// list returns the entries of a side, in the order of their chains.
+func (r *keyRange) list(side int) *listing {
+	l := &r.sides[side]
+	l.spans = l.spans[:0]
+	for _, p := range l.parts {
+		l.spans = r.appendSpans(l.spans, p)
+	}
+	l.refer()
+	return l
+}
+
+func (l *listing) refer() {
+	l.scattered = false
+	entries := 0
+	for _, s := range l.spans {
+		entries += s.to - s.from
+	}
+	l.refs = slices.Grow(l.refs[:0], entries)[:entries]
+	rest := l.refs
+	for n, s := range l.spans {
+		own := rest[:s.to-s.from]
+		for i := range own {
+			own[i] = sortRef{span: uint32(n), index: uint32(s.from + i)}
+		}
+		rest = rest[len(own):]
+	}
+}
+
+func (l *listing) key(r sortRef) []byte { return l.spans[r.span].keys.at(int(r.index)) }
+
+func (l *listing) row(r sortRef) Row { return Row{l.spans[r.span].Block, int(r.index)} }
+
+// ascending returns how many of the leading entries are in order already.
+func (l *listing) ascending() (entries int) {
+	var last []byte
+	for n, s := range l.spans {
+		if n > 0 && bytes.Compare(last, s.keys.at(s.from)) >= 0 {
+			break
+		}
+		last = s.keys.at(s.to - 1)
+		entries += s.to - s.from
+	}
+	return entries
+}
+
+// sortRefs sorts some of the refs, whose keys agree in their first depth bytes.
+func (l *listing) sortRefs(refs []sortRef, depth int) {
+	l.spare = slices.Grow(l.spare[:0], len(l.refs))[:len(l.refs)]
+	l.scattered = true
+	l.sort(refs, depth, 0)
+}
+
+// sameKey is for neighbours among the refs that were sorted together.
+func (l *listing) sameKey(a, b sortRef) bool {
+	return a.digits == b.digits && bytes.Equal(l.key(a), l.key(b))
+}
+
+// folded returns the entries of a side in key order, with those that share a key made one.
+func (r *keyRange) folded(side int, layout Layout, budget Budget) (*listing, error) {
+	l := r.list(side)
+	if l.ascending() == len(l.refs) {
+		return l, nil
+	}
+	for _, s := range l.spans {
+		l.touch(s.keys.span(s.from, s.to))
+	}
+	l.sortRefs(l.refs, commonPrefix(r.from, r.to))
+	return l, l.fold(layout, budget)
+}
+
+// touch reads data in order, so that its cache misses overlap, before it is read out of order.
+func (l *listing) touch(data []byte) {
+	const cacheLine = 64
+	sum := l.touched
+	for i := 0; i < len(data); i += cacheLine {
+		sum += data[i]
+	}
+	l.touched = sum
+}
+
+// fold replaces the sorted refs that share a key by one to their sum.
+func (l *listing) fold(layout Layout, budget Budget) error {
+	l.folds.layout = layout
+	l.folds.budget = budget
+	l.folds.out.Reset()
+	refs := l.refs
+	kept := 0
+	for start, end := 0, 0; start < len(refs); start = end {
+		end++
+		for end < len(refs) && l.sameKey(refs[start], refs[end]) {
+			end++
+		}
+		ref := refs[start]
+		if end-start > 1 {
+			if err := l.foldKey(refs[start:end]); err != nil {
+				return err
+			}
+			ref = sortRef{span: uint32(len(l.spans)), index: uint32(l.folds.out.Len() - 1)}
+		}
+		refs[kept] = ref
+		kept++
+	}
+	l.refs = refs[:kept]
+	if folds := &l.folds.out; folds.Len() > 0 {
+		l.spans = append(l.spans, span{Block: folds, to: folds.Len()})
+	}
+	return nil
+}
+
+func (l *listing) foldKey(refs []sortRef) error {
+	var buffer []byte
+	for i, ref := range refs {
+		var cells []byte
+		if l.folds.layout.Cells != NoCells {
+			var err error
+			cells, err = l.spans[ref.span].cellsAt(&buffer, int(ref.index))
+			if err != nil {
+				return err
+			}
+		}
+		if i == 0 {
+			l.folds.start(l.row(ref), cells)
+		} else if err := l.folds.fold(l.row(ref), cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// overlaid returns the entries of a side in key order. Of those that share a key,
+// it has that of the last chain. The first chain is taken to be far the longest.
+func (r *keyRange) overlaid(side int) *listing {
+	l := r.list(side)
+	under := l.refs[:l.ascending()]
+	over := l.refs[len(under):]
+	if len(over) == 0 {
+		return l
+	}
+	l.sortRefs(over, commonPrefix(r.from, r.to))
+	merged := l.spare[:0]
+	for i, ref := range over {
+		if i+1 < len(over) && l.sameKey(ref, over[i+1]) {
+			continue
+		}
+		key := l.key(ref)
+		below := gallop(len(under), func(i int) bool { return bytes.Compare(l.key(under[i]), key) >= 0 })
+		merged = append(merged, under[:below]...)
+		merged = append(merged, ref)
+		under = under[below:]
+		if len(under) > 0 && bytes.Equal(l.key(under[0]), key) {
+			under = under[1:]
+		}
+	}
+	l.spare = l.refs
+	l.refs = append(merged, under...)
+	return l
+}
