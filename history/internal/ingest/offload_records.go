@@ -96,7 +96,7 @@ func (o *offload) withEntries(p *parcel, rows accel.CSVRows, result *piece) (*pi
 	if l.cells == run.CellValues {
 		b.block.SetValues(&values, o.returnedKept)
 	}
-	result.block = l.entries.Keep(&b.block)
+	result.block = l.entries.Prepare(&b.block)
 	return result, nil
 }
 
