@@ -1,5 +1,6 @@
 # make release [VERSION=v1.2.3] [PLATFORMS=linux/amd64]
-# builds static archives and their SHA256SUMS in dist/, which it empties first.
+# builds archives and their SHA256SUMS in dist/, which it empties first. They are
+# static, but for the one with CUDA that each Linux platform has as well.
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -12,10 +13,16 @@ release: README.md
 	esac
 	rm -rf dist
 	@set -e; for platform in $(PLATFORMS); do \
-		os=$${platform%/*} arch=$${platform#*/}; \
+		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		folder=dist/build/pwhist_$${VERSION}_$${GOOS}_$$GOARCH; \
+		flags="-s -w -X main.version=$$VERSION"; \
 		echo "building $$platform"; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags "-s -w -X main.version=$$VERSION" \
-			-o "dist/build/pwhist_$${VERSION}_$${os}_$$arch/" ./cmd/pwhist ./cmd/pwhist-worker; \
+		go build -trimpath -ldflags "$$flags" -o "$$folder/" ./cmd/pwhist ./cmd/pwhist-worker; \
+		case $$platform in linux/amd64|linux/arm64) \
+			echo "building $$platform with CUDA"; \
+			go build -trimpath -ldflags "$$flags" -tags cuda -o "$${folder}_cuda/" ./cmd/pwhist ./cmd/pwhist-worker; \
+			go build -trimpath -ldflags "-s -w -X main.usualSections=gpu" -o "$${folder}_cuda/pwhist-qualify-gpu" ./tests/bench;; \
+		esac; \
 	done
 	GOOS= GOARCH= go run ./tests/release dist/build dist README.md docs $(wildcard LICENSE*)
 	rm -rf dist/build

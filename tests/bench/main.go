@@ -8,6 +8,9 @@
 //
 // It uses duckdb, qsv and PostgreSQL where they are installed. It fails if any
 // answer is wrong, and never because of a time.
+//
+// With -only gpu it qualifies a GPU, as docs/accel.md describes. A release's CUDA
+// archive has it as pwhist-qualify-gpu, which needs only the pwhist beside it.
 package main
 
 import (
@@ -40,13 +43,16 @@ type table struct {
 	workload.Counts
 }
 
+// usualSections is a variable so that a release can ship this program for gpu alone.
+var usualSections = "speed,formats,cores,size,growth,shapes,restore,explain,incremental,memory"
+
 func main() {
 	b := &bench{tables: map[workload.Orders]table{}}
 	flag.Uint64Var(&b.rows, "rows", 1_000_000, "rows in the workload; growth also uses ten times as many")
 	flag.IntVar(&b.runs, "runs", 7, "timed runs of each command")
 	flag.StringVar(&b.cases, "cases", "", "a regular expression that chooses among the tables of the memory section")
 	flag.StringVar(&b.budget, "memory", "512MiB", "the budget in the memory section")
-	only := flag.String("only", "speed,formats,cores,size,growth,shapes,restore,explain,incremental,memory", "the sections to run")
+	only := flag.String("only", usualSections, "the sections to run")
 	parent := flag.String("dir", "", "where to put the files, which take about 8 GB")
 	flag.Parse()
 	if err := b.run(*parent, strings.Split(*only, ",")); err != nil {
@@ -68,6 +74,12 @@ func (b *bench) run(parent string, only []string) (err error) {
 			err = f
 		}
 	}()
+	if slices.Contains(only, "gpu") {
+		b.gpu()
+		if len(only) == 1 {
+			return nil
+		}
+	}
 	b.pwhist = b.path("pwhist")
 	build(b.pwhist)
 	fmt.Printf("%d cores, %s rows, medians of %d runs\n%s", runtime.NumCPU(), number(b.rows), b.runs, b.output(b.pw("version")))
