@@ -4,11 +4,9 @@ package text
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash"
 	"hash/crc32"
 	"io"
 
@@ -17,7 +15,6 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/inflight"
-	"github.com/pipewhy/pwhist/history/source"
 )
 
 // spare is the capacity kept after a chunk's data, for wide loads.
@@ -285,69 +282,3 @@ func (in *Input) fill(ctx context.Context, buf []byte, n int) ([]byte, error) {
 	}
 	return buf, nil
 }
-
-// readFull is short only at a true end. io.ReadFull would report that end just
-// as a decompressor reports a cut archive.
-func readFull(r io.Reader, buf []byte) (n int, err error) {
-	for n < len(buf) && err == nil {
-		var got int
-		got, err = r.Read(buf[n:])
-		n += got
-	}
-	if err == io.EOF { // a wrapped one is a failure
-		err = nil
-	}
-	return n, err
-}
-
-// interruptibly runs read, but does not wait for a stalled pipe or mount once ctx
-// is done. The read then goes on until its stream is closed. The file may be nil.
-func interruptibly(ctx context.Context, file *byterange.File, read func() error) error {
-	if file != nil && file.OnOwnDisk {
-		return cmp.Or(read(), ctx.Err())
-	}
-	done := make(chan error, 1)
-	go func() { done <- read() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-type summer struct {
-	r    io.Reader
-	crc  hash.Hash32
-	size int64
-}
-
-func (s *summer) Read(p []byte) (int, error) {
-	n, err := s.r.Read(p)
-	s.crc.Write(p[:n])
-	s.size += int64(n)
-	return n, err
-}
-
-// A Piece is the text of some whole rows.
-type Piece struct {
-	Data  []byte
-	Line  int64 // of Data[0]
-	First bool
-	// Last is set if the text is known to end with the piece.
-	Last bool
-
-	ctrlZLine int64
-}
-
-// Give makes the text b.Data, and takes the batch's buffer for a later piece.
-func (p Piece) Give(b *source.Batch, origin string) {
-	recycle(b.Data)
-	b.Data, b.Origin, b.Unit = p.Data, origin, "line"
-	if p.ctrlZLine > 0 {
-		b.Note(p.ctrlZLine, "ignored a final Ctrl-Z")
-	}
-}
-
-// Release gives up the text, for its memory to be used again.
-func (p Piece) Release() { recycle(p.Data) }

@@ -233,13 +233,3 @@ func (c *Claim) Give(b *source.Batch, origin string) Piece {
 	piece.Give(b, origin)
 	return piece
 }
-
-// readAt fills buf.
-func readAt(ctx context.Context, file *byterange.File, buf []byte, offset int64) error {
-	return interruptibly(ctx, file, func() error {
-		if n, err := file.Data.ReadAt(buf, offset); n < len(buf) {
-			return err
-		}
-		return nil
-	})
-}
