@@ -166,6 +166,7 @@ linters:
             - github.com/pipewhy/pwhist/history/internal/diff
             - github.com/pipewhy/pwhist/history/internal/listing
             - github.com/pipewhy/pwhist/history/internal/baseline
+            - github.com/pipewhy/pwhist/history/internal/catalog
             - github.com/pipewhy/pwhist/history/internal/findings
             - github.com/pipewhy/pwhist/history/internal/measure
             - github.com/pipewhy/pwhist/history/internal/explain
@@ -185,6 +186,11 @@ linters:
             - github.com/pipewhy/pwhist/history/internal/usual
             - github.com/pipewhy/pwhist/history/lineage
           deny: *within-history
+        advice:
+          list-mode: lax
+          files: ["**/history/advice/*.go", "!$test"]
+          allow: [github.com/pipewhy/pwhist/history/internal/words]
+          deny: *ours
         job-and-parts:
           list-mode: lax
           files: ["**/history/job/**", "**/history/parts/**", "!$test"]

@@ -6,11 +6,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history/internal/baseline"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
-	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -58,7 +56,8 @@ func (s *Store) Accept(ctx context.Context, opts AcceptOptions) (done *Accepted,
 		if doc != nil {
 			diff.IndexDocument(doc).Outline(snap)
 		}
-		done, err = opts.choose(snap)
+		done = &Accepted{SnapshotID: snap.ID, Acceptance: Acceptance{Note: opts.Note, Time: time.Now().UTC()}}
+		done.Datasets, done.LeftOut, err = baseline.Choose(snap, opts.Datasets)
 		if err != nil {
 			return err
 		}
@@ -68,60 +67,6 @@ func (s *Store) Accept(ctx context.Context, opts AcceptOptions) (done *Accepted,
 		return nil, err
 	}
 	return done, nil
-}
-
-func (o *AcceptOptions) choose(snap *store.Snapshot) (*Accepted, error) {
-	done := &Accepted{SnapshotID: snap.ID, Acceptance: Acceptance{Note: o.Note, Time: time.Now().UTC()}}
-	if len(o.Datasets) == 0 && snap.Complete {
-		return done, nil
-	}
-	candidates := acceptable(snap)
-	for _, typed := range o.Datasets {
-		name, err := resolve.Parse(typed)
-		if err != nil {
-			return nil, err
-		}
-		i, err := name.Require(candidates)
-		if err != nil {
-			return nil, err
-		}
-		if !baseline.Tells(snap, candidates[i].Label) {
-			return nil, errkind.Invalid("%s was not read in full in %s, so it cannot be a baseline", candidates[i].Label, snap.ID)
-		}
-		done.Datasets = append(done.Datasets, candidates[i].Label)
-	}
-	if len(o.Datasets) > 0 {
-		return done, nil
-	}
-	for _, c := range candidates {
-		if baseline.Tells(snap, c.Label) {
-			done.Datasets = append(done.Datasets, c.Label)
-		} else {
-			done.LeftOut = append(done.LeftOut, c.Label)
-		}
-	}
-	if len(done.Datasets) == 0 {
-		return nil, errkind.Invalid("no dataset was read in full in %s, so it cannot be a baseline", snap.ID)
-	}
-	return done, nil
-}
-
-// acceptable returns a snapshot's datasets, and those whose absence its gate noted.
-func acceptable(snap *store.Snapshot) (all []resolve.Candidate) {
-	present := map[string]bool{}
-	for _, d := range snap.Datasets {
-		all = append(all, resolve.Candidate{ID: d.ID, Label: d.Label})
-		present[d.Label] = true
-	}
-	if snap.Judgement == nil {
-		return all
-	}
-	for _, d := range snap.Judgement.Datasets {
-		if !present[d.Label] {
-			all = append(all, resolve.Candidate{ID: compare.NullID, Label: d.Label})
-		}
-	}
-	return all
 }
 
 func describeAcceptances(m *store.Manifest) (all []Acceptance) {

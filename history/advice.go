@@ -1,149 +1,191 @@
 package history
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/advise"
+	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
-// Advice says why an answer is not a plain one, and what to try next. The kinds
-// are for programs, and later releases add to them. The texts are for people:
-// they quote names from the data, and are not yet made safe for a terminal or a page.
-type Advice struct {
-	// Causes bear on the answer. Notes only say what was detected or skipped in reading.
-	Causes, Notes []Cause
-	Hints         []Hint
-}
-
-// A Cause is one fact behind an answer.
-type Cause struct {
-	Kind CauseKind
-	// Dataset is the dataset that it is about, or empty if it is about the whole.
-	Dataset string
-	Text    string
-	// Details is a list that Text introduces.
-	Details []string
-}
-
-// String returns the text after the name of its dataset, unless it starts with that.
-func (c Cause) String() string {
-	if c.Dataset == "" || strings.HasPrefix(c.Text, c.Dataset+" ") {
-		return c.Text
+// AdviceFor returns what there is to say beside the message of an error from this package.
+func AdviceFor(err error) advice.Advice {
+	if own, ok := errors.AsType[*advise.Error](err); ok {
+		return own.Advice
 	}
-	return c.Dataset + ": " + c.Text
-}
-
-// A Hint is something to try next.
-type Hint struct {
-	Kind HintKind
-	// Dataset is the dataset that it is about, or empty if it is about the whole.
-	Dataset string
-	Text    string
-	// Step says what to do with Flags or Command.
-	Step    Step
-	Flags   []Flag
-	Command Command
-	// Further marks a hint that only leads from a plain answer to more detail.
-	Further bool
-}
-
-// A Step is the way in which a hint is followed.
-type Step string
-
-const (
-	// ByHand is a step that only the hint's text describes.
-	ByHand Step = "by_hand"
-	// AddFlags repeats the same command with the hint's flags.
-	AddFlags Step = "add_flags"
-	// CaptureWith gives the hint's flags to the captures from now on.
-	CaptureWith Step = "capture_with"
-	// CaptureAlike gives each of the hint's flags to both captures alike, or to neither.
-	CaptureAlike Step = "capture_alike"
-	// CaptureWithout leaves the hint's flags out of the captures from now on.
-	CaptureWithout Step = "capture_without"
-	// RunCommand runs the hint's command.
-	RunCommand Step = "run_command"
-)
-
-// A Flag is one of the command line's, without its dashes.
-type Flag struct {
-	Name string
-	// Value is empty if the flag takes none, or if its value is the user's to choose.
-	Value string
-	// Empty says that the value is the empty text itself.
-	Empty bool
-}
-
-// Args returns the flag as the arguments of a command.
-func (f Flag) Args() []string {
-	if f.Value == "" && !f.Empty {
-		return []string{"--" + f.Name}
-	}
-	return []string{"--" + f.Name, f.Value}
-}
-
-// A Command is a program and its arguments.
-type Command []string
-
-// String returns the command as a POSIX shell would read it.
-func (c Command) String() string { return words.Shell(c...) }
-
-// spellFlags returns flags as they are typed.
-func spellFlags(flags []Flag) string {
-	var args Command
-	for _, f := range flags {
-		args = append(args, f.Args()...)
-	}
-	return args.String()
-}
-
-// flagsNamed returns flags without values.
-func flagsNamed(names ...string) []Flag {
-	flags := make([]Flag, len(names))
-	for i, name := range names {
-		flags[i].Name = name
-	}
-	return flags
-}
-
-// An adviser collects the advice about one dataset, or about the whole.
-type adviser struct {
-	*Advice
-	dataset string
-}
-
-func (a adviser) cause(kind CauseKind, format string, args ...any) {
-	a.causeWith(kind, fmt.Sprintf(format, args...), nil)
-}
-
-func (a adviser) causeWith(kind CauseKind, text string, details []string) {
-	a.Causes = append(a.Causes, Cause{Kind: kind, Dataset: a.dataset, Text: text, Details: details})
-}
-
-func (a adviser) note(kind CauseKind, text string) {
-	a.Notes = append(a.Notes, Cause{Kind: kind, Dataset: a.dataset, Text: text})
-}
-
-// hint adds a hint, unless this adviser has given it already.
-func (a adviser) hint(h Hint) {
-	h.Dataset = a.dataset
-	if h.Step == "" {
-		h.Step = ByHand
-	}
-	for _, given := range slices.Backward(a.Hints) {
-		if given.Dataset != h.Dataset {
-			break
+	a := advise.New()
+	switch {
+	case errors.Is(err, ErrNoStore):
+		a.Hint(advice.Hint{Kind: advice.HintCreateStore, Text: "pwhist capture creates a store; name another with --store or PWHIST_STORE"})
+	case errors.Is(err, ErrLocked):
+		a.Hint(advice.Hint{Kind: advice.HintLockTimeout, Text: "to wait longer, raise --lock-timeout", Step: advice.AddFlags, Flags: advise.Flags("lock-timeout")})
+	case errors.Is(err, ErrCorrupt):
+		h := advise.VerifyHint("pwhist verify says which snapshots are affected")
+		if !strings.Contains(err.Error(), h.Command.String()) { // some messages say so themselves
+			a.Hint(h)
 		}
-		if given.Text == h.Text {
-			return
+	case errors.Is(err, ErrExists):
+		a.Hint(advice.Hint{Kind: advice.HintAnotherID, Text: "an ID is never reused; choose another"})
+	}
+	return *a.Advice
+}
+
+// Advice says what to do about the damage, if there is any.
+func (v *Verification) Advice() advice.Advice {
+	a := advise.New()
+	if !v.Sound() {
+		a.Hint(advice.Hint{Kind: advice.HintRepair, Text: "restore a backup; or forget the snapshots named here, if any, and run pwhist compact"})
+	}
+	return *a.Advice
+}
+
+// Advice says why the comparison's answer is not a plain one, and what to try
+// next: first for the whole, and then for each dataset in the order of Datasets.
+func (c *Comparison) Advice() advice.Advice {
+	if c.facts == nil {
+		return advice.Advice{}
+	}
+	return c.facts.Advice()
+}
+
+// Advice says what kept the explanation from being fuller, what to capture next
+// time, and how to list the rows of a finding.
+func (e *Explained) Advice() advice.Advice { return e.comparison.facts.Explained(e.projection) }
+
+// Advice has the capture's failures as causes, and as notes what was detected or skipped.
+func (c *Captured) Advice() advice.Advice {
+	whole := advise.New()
+	if c.Existed {
+		whole.Note(advice.CauseExisted, "snapshot "+c.ID()+" exists already, so nothing was read or stored")
+	} else {
+		c.adviseNotes(whole)
+	}
+	labels := map[string]string{}
+	for _, d := range c.Datasets {
+		for _, failure := range d.Failures {
+			labels[failure] = d.Label
 		}
 	}
-	a.Hints = append(a.Hints, h)
+	for _, failure := range c.Context.Failures {
+		label := labels[failure]
+		whole.About(label).CauseWith(advice.CauseFailure, advise.WithoutLabel(failure, label), nil)
+	}
+	if len(c.OtherScopes) > 0 {
+		c.adviseNewScope(whole)
+	}
+	return *whole.Advice
 }
 
-// addFlags adds a hint whose text ends with the flags to add.
-func (a adviser) addFlags(kind HintKind, purpose string, flags ...Flag) {
-	a.hint(Hint{Kind: kind, Text: purpose + ", add " + spellFlags(flags), Step: AddFlags, Flags: flags})
+func (c *Captured) adviseNotes(whole advise.Adviser) {
+	for _, note := range c.Notes {
+		whole.Note(advice.CauseSourceNote, advise.WithoutEcho(note))
+	}
+	for _, d := range c.Datasets {
+		a := whole.About(d.Label)
+		for _, note := range d.Notes {
+			a.Note(advice.CauseSourceNote, note)
+		}
+		if len(d.Absent) > 0 {
+			a.Note(advice.CauseAbsentColumns, advise.Absence((*diff.Summary)(&d)))
+		}
+		if d.RepeatedKeys > 0 && len(d.Failures) == 0 {
+			a.Note(advice.CauseRepeatedKeys, d.Repeats()+"; rows with one key are compared together")
+		}
+	}
+}
+
+func (c *Captured) adviseNewScope(a advise.Adviser) {
+	var others []string
+	for _, scope := range c.OtherScopes {
+		others = append(others, ScopeName(scope))
+	}
+	others = slices.Compact(others)
+	a.Note(advice.CauseNewScope, fmt.Sprintf("this starts a new scope, %s, beside %s", c.Context.Scope, words.List(others)))
+	if !slices.Contains(others, ScopeName(c.Context.Scope)) {
+		a.Hint(advice.Hint{Kind: advice.HintOneScope, Text: "if it is a later version of the same data, name the source alike each time, as in NAME=SOURCE; " +
+			"to keep one history as sources come and go, give the scope a name and add --evolve"})
+		return
+	}
+	forget := advice.Command{"pwhist", "forget", c.ID()}
+	a.Hint(advice.Hint{
+		Kind: advice.HintEvolve, Step: advice.RunCommand, Command: forget,
+		Text: "its sources, patterns or filters are not those of the earlier snapshots, which splits the history; to continue it, run " +
+			forget.String() + ", and capture with --evolve, or with evolve: true in the job",
+	})
+}
+
+// Advice is that of the comparison, or says that there is no baseline.
+// [Captured.Advice] has the advice about the snapshot itself.
+func (c *Checked) Advice() advice.Advice {
+	if c.Comparison != nil {
+		return c.Comparison.Advice()
+	}
+	a := advise.New()
+	a.Cause(advice.CauseNoBaseline, "there is no earlier snapshot to compare with")
+	if c.Outcome == CannotTell && c.Complete() && len(c.Datasets) > 0 && !slices.ContainsFunc(c.Judgement.Datasets, notYoung) {
+		a.Hint(advice.Hint{
+			Kind: advice.HintAllowFirst, Step: advice.AddFlags, Flags: advise.Flags("allow-first"),
+			Text: "if this is the first capture, add --allow-first; otherwise check --store and the sources' names",
+		})
+	}
+	return *a.Advice
+}
+
+func notYoung(d DatasetOutcome) bool { return !d.Young }
+
+// Advice has the part's failures as causes, and as notes what was detected or skipped.
+func (s *PartSummary) Advice() advice.Advice {
+	a := advise.New()
+	for _, note := range s.Notes {
+		a.Note(advice.CauseSourceNote, advise.WithoutEcho(note))
+	}
+	for _, failure := range s.Failures {
+		a.CauseWith(advice.CauseFailure, advise.WithoutEcho(failure), nil)
+	}
+	return *a.Advice
+}
+
+// Causes says what the status and counts of one of the timeline's events do not.
+// Only a failure in reading the dataset has the dataset's name.
+func (t *Timeline) Causes(e *Event) []advice.Cause {
+	a := advise.New()
+	if e.Detail != "" {
+		a.Causes = append(a.Causes, t.detail(e))
+	}
+	if e.Gaps > 0 && e.Kind == Compared && e.Status != compare.Same {
+		a.Cause(advice.CauseGap, "at some time between %s and %s", e.Baseline, e.SnapshotID)
+	}
+	if e.RevertsTo != "" {
+		a.Cause(advice.CauseRevert, "revert: as it was in %s", e.RevertsTo)
+	}
+	if e.Schema != nil {
+		for _, line := range e.Schema.Lines() {
+			a.CauseWith(advice.CauseSchema, line, nil)
+		}
+	} else if e.Status == compare.Incomparable {
+		a.Cause(advice.CauseIncomparable, "cannot be compared: %s", strings.ToLower(strings.ReplaceAll(e.Reason.String(), "_", " ")))
+	}
+	if e.Projection != nil {
+		text := "compared as a projection onto " + words.List(e.Projection)
+		if e.Status == compare.Incomparable && e.Counts != nil && e.Counts.Changes() == 0 {
+			text += ", in which nothing changed"
+		}
+		a.CauseWith(advice.CauseProjection, text, nil)
+	}
+	return a.Causes
+}
+
+func (t *Timeline) detail(e *Event) advice.Cause {
+	if text := advise.WithoutLabel(e.Detail, t.Dataset); text != e.Detail {
+		return advice.Cause{Kind: advice.CauseFailure, Dataset: t.Dataset, Text: text}
+	}
+	if e.Kind == Gap {
+		return advice.Cause{Kind: advice.CauseGap, Text: e.Detail}
+	}
+	return advice.Cause{Kind: advice.CauseSkippedRows, Text: e.Detail}
 }

@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/pipewhy/pwhist/accel"
 	"github.com/pipewhy/pwhist/fingerprint"
+	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/atlas"
 	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/measure"
+	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -83,6 +88,37 @@ func (q *Request) read(ctx context.Context, resources capture.Resources, share s
 	}
 	found.Lineage = graph
 	return found, nil
+}
+
+// forCapture returns what reading may use when its result is for this store.
+func (s *Store) forCapture(ctx context.Context, p *capture.Plan, backend accel.Backend, scratch *run.Scratch) capture.Resources {
+	resources := s.opts.forReading(backend, scratch)
+	// The store is asked only if a rule finds no column.
+	earlier := sync.OnceValue(func() (schemas map[string]*store.Schema) {
+		// One that is not there, or cannot be read, knows of none.
+		_ = s.locked(ctx, store.Read, func(db *store.Store) (err error) {
+			schemas, err = catalog.Schemas(db, p)
+			return err
+		})
+		return schemas
+	})
+	resources.ExcludedBefore = func(column string) bool {
+		for _, was := range earlier() {
+			if slices.ContainsFunc(was.Excluded, func(name string) bool { return schema.SameName(name, column) }) {
+				return true
+			}
+		}
+		return false
+	}
+	resources.MaskedBefore = func(dataset, column string) bool {
+		was := earlier()[dataset]
+		if was == nil {
+			return false
+		}
+		field := schema.FieldCalled(was.Fields, column)
+		return field >= 0 && was.Fields[field].Tag == record.Masked
+	}
+	return resources
 }
 
 // Existing returns what Capture would if the store has the request's ID already,

@@ -13,8 +13,11 @@ import (
 	"syscall"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/gate"
+	"github.com/pipewhy/pwhist/history/internal/step"
+	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -72,14 +75,14 @@ func (s *Store) Validate(ctx context.Context, opts CheckOptions) error {
 	if err := opts.validate(); err != nil || opts.Against == "" || opts.Against == LastPassed {
 		return err
 	}
-	if opts.Against.relative() {
-		if _, err := opts.Against.within(nil); errors.Is(err, ErrInvalid) {
+	if catalog.Ref(opts.Against).Relative() {
+		if _, err := catalog.Ref(opts.Against).Within(nil); errors.Is(err, ErrInvalid) {
 			return err
 		}
 		return nil
 	}
 	return s.locked(ctx, store.Read, func(db *store.Store) error {
-		_, err := findEntries(db, Scope{}, nil, opts.Against)
+		_, err := catalog.Find(db, catalog.Scope{}, nil, opts.Against)
 		return err
 	})
 }
@@ -96,20 +99,20 @@ func (s *Store) Judge(ctx context.Context, captured *Captured, opts CheckOptions
 	}
 	checked := &Checked{Captured: *captured}
 	var news *store.Judgement
-	var st *step
+	var st *step.Step
 	err := s.locked(ctx, store.Read, func(db *store.Store) error {
 		after, doc, err := load(db, Scope{}, Ref(captured.ID()))
 		if err != nil {
 			return err
 		}
 		checked.Snapshot = describeLoaded(after, doc)
-		st = &step{db: db, after: after}
+		st = &step.Step{DB: db, After: after}
 		news, err = s.judge(ctx, st, checked, opts)
 		return err
 	})
 	if err == nil && news != nil {
 		err = s.remember(ctx, captured, news)
-		s.saveMeasures(ctx, st.unsaved)
+		s.saveMeasures(ctx, st.Unsaved)
 	}
 	if err != nil {
 		err = fmt.Errorf("snapshot %s is stored, but cannot be compared: %w", captured.ID(), err)
@@ -120,7 +123,7 @@ func (s *Store) Judge(ctx context.Context, captured *Captured, opts CheckOptions
 
 func (s *Store) remember(ctx context.Context, captured *Captured, j *store.Judgement) error {
 	err := s.locked(ctx, store.Write, func(db *store.Store) error {
-		own, err := findEntries(db, Scope{}, nil, Ref(captured.ID()))
+		own, err := catalog.Find(db, catalog.Scope{}, nil, captured.ID())
 		if err != nil {
 			return err
 		}
@@ -134,9 +137,9 @@ func (s *Store) remember(ctx context.Context, captured *Captured, j *store.Judge
 
 // judge fills in checked. It returns the judgement to remember, unless the
 // snapshot has that already.
-func (s *Store) judge(ctx context.Context, st *step, checked *Checked, opts CheckOptions) (news *store.Judgement, err error) {
+func (s *Store) judge(ctx context.Context, st *step.Step, checked *Checked, opts CheckOptions) (news *store.Judgement, err error) {
 	opts.Resolution = cmp.Or(opts.Resolution, compare.Dataset)
-	first := st.after.Judgement
+	first := st.After.Judgement
 	opts.Against = opts.against(first)
 	g := opts.toGate()
 	g.AllowFirst = opts.AllowFirst
@@ -145,13 +148,13 @@ func (s *Store) judge(ctx context.Context, st *step, checked *Checked, opts Chec
 		return nil, err
 	}
 	repeated := first != nil && first.Gate == identity
-	if err := st.chooseBaselines(opts.Against, repeated); err != nil {
+	if err := st.ChooseBaselines(catalog.Ref(opts.Against), repeated); err != nil {
 		return nil, err
 	}
-	kase := st.firstCase(checked.Datasets)
+	kase := st.FirstCase(checked.summaries())
 	main := ""
-	if st.baselines.Main != nil {
-		main = st.baselines.Main.ID
+	if st.Baselines.Main != nil {
+		main = st.Baselines.Main.ID
 		checked.Comparison, kase, err = s.compareStep(ctx, st, nil, &opts.CompareOptions)
 		if err != nil {
 			return nil, err
@@ -170,15 +173,18 @@ func (s *Store) judge(ctx context.Context, st *step, checked *Checked, opts Chec
 		// History has changed since, and the first answer has been acted on.
 		verdict = gate.Recall(first, verdict.Labels())
 	}
-	verdict.Accept(&st.after.Manifest)
+	verdict.Accept(&st.After.Manifest)
 	checked.Outcome = Outcome(verdict.Outcome)
-	checked.Judgement = newJudgement(record(), &st.after.Manifest, verdict.Labels())
+	checked.Judgement = newJudgement(record(), &st.After.Manifest, verdict.Labels())
 	if c := checked.Comparison; c != nil {
 		c.setVerdict(g, verdict)
 		if g.Stated() || opts.Against == LastPassed {
 			c.Judgement = checked.Judgement
+			c.facts.Gated = true
 		}
-		c.explainFailures(ctx, &s.opts, st.pairing, s.explainer(ctx, st.db, st.after.Entry))
+		c.facts.Against = catalog.Ref(opts.Against)
+		c.facts.DryRun = opts.DryRun
+		c.explainFailures(ctx, &s.opts, st.Pairing, s.explainer(ctx, st.DB, st.After.Entry))
 	}
 	return news, nil
 }
@@ -202,4 +208,48 @@ func (o *CheckOptions) identity(g *gate.Gate) (string, error) {
 	}{g, o.Against, o.Resolution, o.Projection})
 	digest := sha256.Sum256(text)
 	return hex.EncodeToString(digest[:12]), err
+}
+
+// dryRun reads a request's sources and judges them against the store, which it
+// only reads, and which need not exist.
+func (s *Store) dryRun(ctx context.Context, q *Request, opts CheckOptions) (*Checked, error) {
+	plan, err := q.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	backend, err := s.accel()
+	if err != nil {
+		return nil, err
+	}
+	scratch := s.opts.scratch(ctx, captureShare)
+	defer func() { _ = scratch.Close() }() // the rows of the result are spooled elsewhere
+	found, err := q.read(ctx, s.forCapture(ctx, plan, backend, scratch), source.Share{})
+	if err != nil {
+		return nil, err
+	}
+	q.placeInTime(plan, found)
+	if err := found.CountAllKeys(plan.Mode); err != nil {
+		return nil, errkind.BlameCrowdedKey(err)
+	}
+	if failures := found.AllFailures(); plan.RequireComplete && len(failures) > 0 {
+		return nil, &IncompleteError{failures}
+	}
+	checked := &Checked{Captured: Captured{DryRun: true}}
+	judge := func(db *store.Store) error {
+		st, err := step.Live(db, *plan, found)
+		if err != nil {
+			return err
+		}
+		checked.Snapshot = describe(st.After)
+		_, err = s.judge(ctx, st, checked, opts)
+		return err
+	}
+	err = s.locked(ctx, store.Read, judge)
+	if errors.Is(err, ErrNoStore) {
+		err = judge(nil)
+	}
+	if err != nil {
+		return nil, errors.Join(err, checked.Close())
+	}
+	return checked, nil
 }

@@ -14,8 +14,22 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/gate"
 	"github.com/pipewhy/pwhist/history/internal/listing"
+	"github.com/pipewhy/pwhist/history/internal/step"
 	"github.com/pipewhy/pwhist/store/run"
 )
+
+// A Pair names a dataset on each side of [Compare], without the name of its source.
+type Pair struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+func typedPairs(pairs []Pair) (typed [][2]string) {
+	for _, p := range pairs {
+		typed = append(typed, [2]string{p.Old, p.New})
+	}
+	return typed
+}
 
 // Compare reads two requests' sources and compares them, by default at value
 // resolution, and leaves nothing behind. Artifact IDs mean nothing outside the result.
@@ -61,13 +75,26 @@ func Compare(ctx context.Context, before, after Request, opts CompareOptions, re
 	}
 	c := newComparison(result, &sides[0].Manifest, &sides[1].Manifest, spool.Close)
 	c.Live = true
-	c.noteLive(both)
-	if err := checkPaired(c); err != nil {
+	c.facts.SetLive(both)
+	for _, names := range slices.Concat(both.Paired.Given, both.Paired.Found, both.Paired.Tables) {
+		c.Pairs = append(c.Pairs, Pair{Old: names[0], New: names[1]})
+	}
+	if err := c.facts.CheckPaired(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	c.setVerdict(g, g.Weigh(gate.Case{Result: result}))
 	c.explainFailures(ctx, &resources, pairing, resources.explainer(ctx))
 	return c, nil
+}
+
+// ProposedRules returns, for a result of [Compare], the rules under which both sides
+// hold the same values in the same types. They are those of [advice.HintByMeaning].
+// Append them to the Datasets of both requests, and use the logical profile.
+func (c *Comparison) ProposedRules() (proposed []DatasetRules) {
+	for _, d := range c.facts.ProposedRules() {
+		proposed = append(proposed, DatasetRules{Match: d.Match, Rules: Rules(d.Rules)})
+	}
+	return proposed
 }
 
 // renameSource gives a request's only source another name, which its rules follow.
@@ -110,7 +137,7 @@ func placeLive(plans [2]*capture.Plan, found [2]*capture.Reading, numbering *dif
 	for i, reading := range found {
 		snap := plans[i].Snapshot(reading)
 		reading.Place(snap, numbering)
-		snap.FirstObservation = [2]uint64{1, liveObservations}[i]
+		snap.FirstObservation = [2]uint64{1, step.LiveObservations}[i]
 		snap.Summarize()
 		sides[i] = diff.Live{Snapshot: snap, Rows: reading.RowsByID()}
 	}

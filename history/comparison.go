@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/listing"
@@ -99,9 +100,7 @@ type Comparison struct {
 
 	rows  func(yield func(*listing.Row) bool) error
 	close func() error
-	// dryRun is true if the after side is not in the store, so that no command can name it.
-	dryRun bool
-	live   liveFacts
+	facts *advise.Comparison
 }
 
 // newComparison describes a result, whose rows last until release is called.
@@ -110,6 +109,7 @@ func newComparison(r *listing.Result, before, after *store.Manifest, release fun
 		Availability: r.Availability, Status: r.Status, Reason: r.Reason, Resolution: r.Resolution,
 		Before: describeManifest(before), After: describeManifest(after), Counts: Counts(r.Counts),
 		ArtifactID: r.ArtifactID, rows: r.Rows, close: release,
+		facts: &advise.Comparison{Result: *r, Before: before, After: after},
 	}
 	for i := range r.Datasets {
 		c.Datasets = append(c.Datasets, newDatasetChange(&r.Datasets[i]))

@@ -9,35 +9,13 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history/internal/baseline"
-	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
+	"github.com/pipewhy/pwhist/history/internal/gate"
 	"github.com/pipewhy/pwhist/history/internal/listing"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/step"
 	"github.com/pipewhy/pwhist/store"
 )
-
-// Between names the two snapshots of a comparison. With neither named they are
-// the scope's last two, and with only Before, that and the latest.
-type Between struct {
-	Scope         Scope
-	Before, After Ref
-}
-
-// find returns the two snapshots. If several scopes fit, fits may choose one.
-func (b Between) find(db *store.Store, fits fit) (before, after store.Entry, err error) {
-	entries, err := findEntries(db, b.Scope, fits, cmp.Or(b.Before, "latest~1"), cmp.Or(b.After, Latest))
-	if err != nil {
-		return before, after, err
-	}
-	return entries[0], entries[1], nil
-}
-
-func (b Between) validate() error {
-	if b.Before == "" && b.After != "" && b.After != Latest {
-		// The default, the last but one, could be that very snapshot or a later one.
-		return errkind.Invalid("name the snapshot to compare %s with", b.After)
-	}
-	return nil
-}
 
 // Diff compares two snapshots, by default at dataset resolution.
 func (s *Store) Diff(ctx context.Context, between Between, opts CompareOptions) (*Comparison, error) {
@@ -62,9 +40,9 @@ func (s *Store) compare(ctx context.Context, between Between, artifact *listing.
 		return nil, err
 	}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		var fits fit
+		var fits catalog.Fit
 		if artifact != nil {
-			fits = fitOf(db, artifact.Name)
+			fits = catalog.FitOf(db, artifact.Name)
 		}
 		before, after, err := between.find(db, fits)
 		if err != nil {
@@ -85,7 +63,7 @@ func (s *Store) compareEntries(ctx context.Context, db *store.Store, from, to st
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
 	}
-	st := &step{db: db, baselines: &baseline.Set{Main: before}, after: after}
+	st := &step.Step{DB: db, Baselines: &baseline.Set{Main: before}, After: after}
 	c, kase, err := s.compareStep(ctx, st, artifact, &opts)
 	if err != nil {
 		return nil, err
@@ -94,8 +72,19 @@ func (s *Store) compareEntries(ctx context.Context, db *store.Store, from, to st
 	kase.EmptyIsSame = !leftAllOut(before) && !leftAllOut(after)
 	g := opts.toGate()
 	c.setVerdict(g, g.Weigh(kase))
-	c.explainFailures(ctx, &s.opts, st.pairing, s.explainer(ctx, db, to))
+	c.explainFailures(ctx, &s.opts, st.Pairing, s.explainer(ctx, db, to))
 	return c, nil
+}
+
+// compareStep leaves the comparison without an outcome.
+func (s *Store) compareStep(ctx context.Context, st *step.Step, artifact *listing.Artifact, opts *CompareOptions) (*Comparison, gate.Case, error) {
+	scratch := s.opts.scratch(ctx, spoolShare)
+	list := opts.toList(s.explainer(ctx, st.DB, st.After.Entry))
+	kase, err := st.Compare(ctx, scratch, artifact, list, opts.toGate())
+	if err != nil {
+		return nil, kase, errors.Join(err, scratch.Close())
+	}
+	return newComparison(kase.Result, &st.Baselines.Main.Manifest, &st.After.Manifest, scratch.Close), kase, nil
 }
 
 // leftAllOut reports whether a source gave no dataset, and a note on what it held instead.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/store"
+	"github.com/pipewhy/pwhist/store/run"
 )
 
 // The errors that callers branch on. Test for them with errors.Is.
@@ -28,6 +29,9 @@ var (
 	ErrLocked = store.ErrLocked
 	// ErrCorrupt says that stored data is not what was written.
 	ErrCorrupt = store.ErrCorrupt
+	// ErrMemory refuses data that cannot be handled within [Options.Memory]. The
+	// message names a budget that would do. Nothing was stored.
+	ErrMemory = run.ErrMemory
 )
 
 // An IncompleteError says that a capture stored nothing because it required a

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/findings"
 	"github.com/pipewhy/pwhist/history/internal/listing"
-	"github.com/pipewhy/pwhist/history/internal/measure"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/store"
@@ -58,7 +57,7 @@ type Explained struct {
 	Answered bool
 
 	comparison *Comparison
-	projection Projection
+	projection diff.Projection
 }
 
 // Explain describes how a dataset changed between two snapshots, by default the
@@ -69,7 +68,7 @@ func (s *Store) Explain(ctx context.Context, dataset string, between Between, op
 		return nil, err
 	}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		before, after, err := between.find(db, fitOf(db, name))
+		before, after, err := between.find(db, catalog.FitOf(db, name))
 		if err != nil {
 			return err
 		}
@@ -97,7 +96,7 @@ func (s *Store) explainEntries(ctx context.Context, db *store.Store, from, to st
 		return nil, err
 	}
 	c := newComparison(result, &before.Manifest, &after.Manifest, nil)
-	e = &Explained{Before: c.Before, After: c.After, Status: c.Status, Reason: c.Reason, comparison: c, projection: opts.Projection}
+	e = &Explained{Before: c.Before, After: c.After, Status: c.Status, Reason: c.Reason, comparison: c, projection: list.Projection}
 	e.Dataset = name.Text
 	if len(c.Datasets) == 1 {
 		e.Dataset = c.Datasets[0].Label
@@ -127,7 +126,7 @@ func (s *Store) explainer(ctx context.Context, db *store.Store, to store.Entry) 
 		var past *findings.Past
 		err := s.withScratch(ctx, func(scratch *run.Scratch) (err error) {
 			if p.Verdict.Status != compare.Same {
-				past, err = pastOf(ctx, db, scratch, p.Baseline().Entry, to, p.Label)
+				past, err = findings.PastOf(ctx, db, scratch, p.Baseline().Entry, to, p.Label)
 			}
 			return err
 		})
@@ -136,27 +135,6 @@ func (s *Store) explainer(ctx context.Context, db *store.Store, to store.Entry) 
 		}
 		return findings.Find(ctx, p, s.opts.sampleMemory(), past)
 	}
-}
-
-// pastOf returns what a dataset's history says of its step between two snapshots, or nil.
-func pastOf(ctx context.Context, db *store.Store, scratch *run.Scratch, from, to store.Entry, dataset string) (*findings.Past, error) {
-	all, err := db.Entries()
-	if err != nil || scopeOf(from) != scopeOf(to) {
-		return nil, err
-	}
-	entries := entriesOf(scopeOf(to), all)
-	first := slices.IndexFunc(entries, func(e store.Entry) bool { return e.ID == from.ID })
-	last := slices.IndexFunc(entries, func(e store.Entry) bool { return e.ID == to.ID })
-	if first < 2 || last <= first {
-		return nil, nil
-	}
-	start := len(entries) - len(measure.Since(entries, first))
-	opts := measure.Options{Standing: standings(db), Only: func(name string) bool { return name == dataset }, MaxRows: maxMeasuredRows / 10}
-	h, err := measure.Read(ctx, db, scratch, entries[start:last+1], opts)
-	if err != nil {
-		return nil, err
-	}
-	return findings.NewPast(h, dataset, first-start)
 }
 
 // explainer returns one that knows no history.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -139,7 +140,7 @@ func TestExplainSaysWhatItCanOfWhatIsRetained(t *testing.T) {
 			wantEqual(t, e.Findings[0].What(), want)
 			wantEqual(t, e.Findings[0].Where[0].Column, "id")
 		}
-		wantEqual(t, e.Advice().Hints[0].Kind, history.HintKeepValues)
+		wantEqual(t, e.Advice().Hints[0].Kind, advice.HintKeepValues)
 	}
 }
 

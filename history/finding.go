@@ -61,7 +61,7 @@ type Condition struct {
 
 // A Novelty is what sets the values of some added rows apart.
 type Novelty struct {
-	// Values, if set, says which those values are. The factor of a [Scale] is
+	// Values, if set, says which those values are. The factor of a [OpScale] is
 	// then rough: the ratio of their median to that of the earlier rows.
 	Values *Condition
 	// Precedents counts the earlier records with such a value, and Earlier all of them.
@@ -85,17 +85,17 @@ type Op string
 
 // The operations, with the fields of [Transform] that each uses.
 const (
-	Scale    Op = "scale"    // by the factor Amount, and then rounded
-	Shift    Op = "shift"    // by Amount, in Unit if the values are times
-	Set      Op = "set"      // to Value
-	Map      Op = "map"      // by Pairs
-	Round    Op = "round"    // to Amount of Unit
-	Truncate Op = "truncate" // to Amount of Unit
-	Case     Op = "case"     // to Letters
-	Trim     Op = "trim"     // space went from the ends, or came if Padded is set
-	Affix    Op = "affix"    // Went, Came or both
-	Respell  Op = "respell"  // the same number or time, written another way
-	Swap     Op = "swap"     // with the column With
+	OpScale    Op = "scale"    // by the factor Amount, and then rounded
+	OpShift    Op = "shift"    // by Amount, in Unit if the values are times
+	OpSet      Op = "set"      // to Value
+	OpMap      Op = "map"      // by Pairs
+	OpRound    Op = "round"    // to Amount of Unit
+	OpTruncate Op = "truncate" // to Amount of Unit
+	OpCase     Op = "case"     // to Letters
+	OpTrim     Op = "trim"     // space went from the ends, or came if Padded is set
+	OpAffix    Op = "affix"    // Went, Came or both
+	OpRespell  Op = "respell"  // the same number or time, written another way
+	OpSwap     Op = "swap"     // with the column With
 )
 
 // A Transform takes the old value of a cell to the new one.

@@ -32,7 +32,7 @@ func (f *Finding) What() string {
 		return columns + " " + f.noveltyWords()
 	case f.Transform == nil:
 		return columns + " changed"
-	case f.Transform.Op == Swap:
+	case f.Transform.Op == OpSwap:
 		columns = f.Column
 	}
 	return columns + " " + f.Transform.String()
@@ -59,7 +59,7 @@ func (f *Finding) Which() string {
 func (f *Finding) Segment() string {
 	var conditions []string
 	for _, c := range f.Where {
-		repeats := f.Novelty != nil && c.Column == f.Column && c.In != nil && (f.Transform == nil || f.Transform.Op == Set)
+		repeats := f.Novelty != nil && c.Column == f.Column && c.In != nil && (f.Transform == nil || f.Transform.Op == OpSet)
 		if !repeats {
 			conditions = append(conditions, c.String())
 		}
@@ -78,9 +78,9 @@ func (f *Finding) noveltyWords() string {
 		return f.Novelty.Values.test()
 	case t == nil:
 		return "has a new form"
-	case t.Op == Set:
+	case t.Op == OpSet:
 		return "is " + valueWords(t.Value)
-	case t.Op == Scale && t.Amount < 0:
+	case t.Op == OpScale && t.Amount < 0:
 		return "is negative"
 	}
 	return t.String()
@@ -117,34 +117,34 @@ func (t *Transform) String() string {
 		return "about " + (&Transform{Op: t.Op, Amount: t.Amount, Unit: t.Unit}).String()
 	}
 	switch t.Op {
-	case Scale:
+	case OpScale:
 		return t.scaleWords()
-	case Shift:
+	case OpShift:
 		sign := "+ "
 		if t.Amount < 0 {
 			sign = "- "
 		}
 		return sign + amountWords(math.Abs(t.Amount), t.Unit)
-	case Set:
+	case OpSet:
 		return "set to " + valueWords(t.Value)
-	case Map:
+	case OpMap:
 		return t.mapWords()
-	case Round:
+	case OpRound:
 		return "rounded to " + t.stepWords()
-	case Truncate:
+	case OpTruncate:
 		return "cut to " + t.stepWords()
-	case Case:
+	case OpCase:
 		return "put in " + t.Letters + " case"
-	case Trim:
+	case OpTrim:
 		if t.Padded {
 			return "padded with space"
 		}
 		return "trimmed"
-	case Affix:
+	case OpAffix:
 		return t.affixWords()
-	case Respell:
+	case OpRespell:
 		return "written another way"
-	case Swap:
+	case OpSwap:
 		return "swapped with " + t.With
 	}
 	return string(t.Op)

@@ -16,7 +16,7 @@ func TestFindingsInWords(t *testing.T) {
 			Kind: history.RowsAdded, Column: "state", Novelty: &history.Novelty{Values: &open}, Where: []history.Condition{open}, Rows: 335, SegmentRows: 340,
 		},
 		"net, gross / 100 in 1 of 1,200 rows where state = open": {
-			Kind: history.RowsChanged, Column: "net", Also: []string{"gross"}, Transform: &history.Transform{Op: history.Scale, Amount: 0.01},
+			Kind: history.RowsChanged, Column: "net", Also: []string{"gross"}, Transform: &history.Transform{Op: history.OpScale, Amount: 0.01},
 			Where: []history.Condition{open}, Rows: 1, SegmentRows: 1200,
 		},
 		`removed: 2 of 2 rows where city in (NULL, blank, "blank", "a, b")`: {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/pipewhy/pwhist/accel"
 	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -65,6 +66,8 @@ const (
 	Reading Phase = "reading"
 	Storing Phase = "storing"
 )
+
+func (o *Options) budget() run.Budget { return run.Budget(cmp.Or(max(o.Memory, 0), DefaultMemory)) }
 
 // scratch returns space that may take a percentage of the memory budget. The
 // shares leave room for buffers and for garbage not yet collected.
@@ -172,5 +175,14 @@ func (s *Store) locked(ctx context.Context, access store.Access, f func(*store.S
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	return f(db)
+	err = f(db)
+	several, ok := errors.AsType[*catalog.SeveralScopes](err)
+	if !ok {
+		return err
+	}
+	public := new(ScopeError)
+	for _, scope := range several.Candidates {
+		public.Candidates = append(public.Candidates, Scope(scope))
+	}
+	return public
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/history/internal/atlas"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/link"
 	"github.com/pipewhy/pwhist/store"
 )
@@ -35,7 +36,7 @@ type Lineage struct {
 // lineage gets the scope's latest.
 func (s *Store) Lineage(ctx context.Context, in Scope, ref Ref) (found *Lineage, err error) {
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		entries, err := findEntries(db, in, nil, cmp.Or(ref, Latest))
+		entries, err := catalog.Find(db, catalog.Scope(in), nil, cmp.Or(ref, Latest))
 		if err != nil {
 			return err
 		}

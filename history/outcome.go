@@ -110,6 +110,8 @@ func newJudgement(j *store.Judgement, m *store.Manifest, labels []string) *Judge
 func (c *Comparison) setVerdict(g *gate.Gate, v *gate.Verdict) {
 	c.Outcome = Outcome(v.Outcome)
 	c.Findings = v.Lines()
+	c.facts.Verdict = *v
+	c.facts.Gated = g.Stated()
 	if g.Stated() {
 		c.Judgement = newJudgement(v.Record(c.Before.ID()), new(store.Manifest), v.Labels())
 	}

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/accel"
+	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/partfile"
 )
@@ -98,7 +100,7 @@ type CommitOptions struct {
 // incomplete, so that nothing reads as REMOVED. Parts that do not belong together
 // are refused.
 func (s *Store) Commit(ctx context.Context, files []PartFile, opts CommitOptions) (*Captured, error) {
-	if err := checkTime(opts.Time); err != nil {
+	if err := catalog.CheckTime(opts.Time); err != nil {
 		return nil, err
 	}
 	parts, err := openParts(files)
@@ -130,8 +132,8 @@ func openParts(files []PartFile) (*partfile.Set, error) {
 	}
 	parts, err := partfile.Open(toOpen)
 	if err != nil {
-		return nil, &advisedError{error: err} // a damaged part is no reason to verify the store
+		return nil, &advise.Error{Err: err} // a damaged part is no reason to verify the store
 	}
 	p := &parts.Plan
-	return parts, checkPlace(p.ID, p.Namespace, p.Scope, time.Unix(0, p.Time))
+	return parts, catalog.CheckPlace(p.ID, p.Namespace, p.Scope, time.Unix(0, p.Time))
 }

@@ -12,8 +12,13 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
+	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/findings"
 	"github.com/pipewhy/pwhist/history/internal/patch"
+	"github.com/pipewhy/pwhist/history/internal/repair"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -63,7 +68,7 @@ type Patch struct {
 	// Deleted, Updated and Inserted count the rows that it changes, if none has been edited since.
 	Deleted, Updated, Inserted uint64
 
-	advice  Advice
+	advice  advice.Advice
 	script  *patch.Script
 	scratch *run.Scratch
 }
@@ -76,17 +81,34 @@ func (s *Store) Patch(ctx context.Context, dataset string, opts PatchOptions) (*
 	if err := cmp.Or(err, opts.validate()); err != nil {
 		return nil, err
 	}
-	p := &Patch{Dataset: dataset, Dialect: opts.Dialect, scratch: s.opts.scratch(ctx, captureShare)}
+	planned := repair.Patch{
+		Dataset: dataset, Table: opts.Table, Finding: opts.Finding, Scratch: s.opts.scratch(ctx, captureShare),
+		Plan: patch.Plan{
+			Dialect: string(opts.Dialect), Columns: opts.Columns, Generated: opts.Generated, Loose: opts.AllowInexact, Budget: s.opts.budget(),
+		},
+	}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		from, to, err := Between{opts.Scope, opts.From, opts.To}.find(db, fitOf(db, name))
+		from, to, err := Between{opts.Scope, opts.From, opts.To}.find(db, catalog.FitOf(db, name))
 		if err != nil {
 			return err
 		}
-		planner := patchPlanner{Patch: p, store: s, db: db, opts: opts}
-		return planner.build(ctx, name, from, to)
+		planned.DB = db
+		planned.Explain = func(to store.Entry, pair *diff.Pair) (*findings.Set, error) { return s.explainer(ctx, db, to)(pair) }
+		return planned.Build(name, from, to)
 	})
 	if err != nil {
-		return nil, errors.Join(err, p.Close())
+		return nil, errors.Join(err, planned.Scratch.Close())
+	}
+	p := &Patch{
+		Availability: compare.Unavailable, Reason: planned.Reason, Dataset: planned.Dataset, Dialect: opts.Dialect,
+		From: describeManifest(planned.From), To: describeManifest(planned.To),
+		advice: planned.Advice, script: planned.Script, scratch: planned.Scratch,
+	}
+	if p.script != nil {
+		p.Availability = compare.Available
+		p.Deleted = p.script.Rows.Deleted
+		p.Updated = p.script.Rows.Updated
+		p.Inserted = p.script.Rows.Inserted
 	}
 	return p, nil
 }
@@ -102,7 +124,7 @@ func (o *PatchOptions) validate() error {
 }
 
 // Advice says why the patch is unavailable, or notes what it does not mend.
-func (p *Patch) Advice() Advice { return p.advice }
+func (p *Patch) Advice() advice.Advice { return p.advice }
 
 // Statements yields the script, a statement at a time and without semicolons, to be
 // run in that order on one connection. It begins and commits its own transaction. Its

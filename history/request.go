@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/lineage"
 	"github.com/pipewhy/pwhist/history/source"
 )
@@ -70,6 +71,36 @@ type Source struct {
 	Incremental bool
 }
 
+// Rules say how a dataset is identified, normalized and retained.
+type Rules struct {
+	// Key lists the columns that identify a record, or is {"*"} for the whole row.
+	// The default is the source's own key, if it has one.
+	Key []string `json:"key,omitempty"`
+	// Resolution is the finest level to retain. The default is Record with a key,
+	// and Dataset without.
+	Resolution compare.Level `json:"resolution,omitempty"`
+	// KeepValues retains the values themselves, where Value alone retains their digests.
+	KeepValues bool `json:"keep_values,omitempty"`
+	// Columns, Exclude, Rename and Column are as in [record.Rules].
+	Columns []string               `json:"columns,omitempty"`
+	Exclude []string               `json:"exclude,omitempty"`
+	Rename  map[string]string      `json:"rename,omitempty"`
+	Column  map[string]record.Rule `json:"column,omitempty"`
+	// MissingAsNull reads an absent key as null.
+	MissingAsNull bool `json:"missing_as_null,omitempty"`
+}
+
+// DatasetRules are rules for some datasets. Their key, resolution and columns
+// replace those given before, and the rest add to them.
+type DatasetRules struct {
+	// Match is the name of a dataset or a source, or a glob over datasets' names.
+	Match string `json:"match"`
+	Rules
+}
+
+// Matches reports whether the rules are for the dataset with the given name.
+func (d *DatasetRules) Matches(label string) bool { return resolve.Selects(d.Match, label) }
+
 // toRead returns the part of the request that says what to read and how.
 func (q *Request) toRead() *capture.Request {
 	out := &capture.Request{
@@ -93,7 +124,7 @@ func (q *Request) validate() error {
 	}
 	names := map[string]bool{}
 	for _, s := range q.Sources {
-		switch err := checkName("a source's name", s.Name); {
+		switch err := catalog.CheckName("a source's name", s.Name); {
 		case err != nil:
 			return err
 		case strings.ContainsAny(s.Name, "/:"):
@@ -120,39 +151,13 @@ func (q *Request) validate() error {
 		return errkind.Invalid("a scope can evolve only if it has a name of its own; give it one with --scope")
 	}
 	if q.ID != "" {
-		if err := checkID(q.ID); err != nil {
+		if err := catalog.CheckID(q.ID); err != nil {
 			return err
 		}
 	}
 	if !utf8.ValidString(q.SourceVersion) {
 		return errkind.Invalid("the source version is not UTF-8")
 	}
-	return cmp.Or(checkTime(q.Time),
-		checkName("a namespace", cmp.Or(q.Namespace, DefaultNamespace)), checkName("a scope", cmp.Or(q.Scope, "default")))
-}
-
-func checkName(what, name string) error {
-	if name == "" || len(name) > 1024 || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return errkind.Invalid("%s must be 1 to 1,024 bytes of text without control characters, and %q is not", what, name)
-	}
-	return nil
-}
-
-func checkID(id string) error {
-	if Ref(id).relative() {
-		return errkind.Invalid("%q cannot be a snapshot's ID, since it would be read as a place in history", id)
-	}
-	return checkName("a snapshot's ID", id)
-}
-
-func checkTime(t time.Time) error {
-	if !t.IsZero() && (t.Unix() < 0 || t.Year() > 2261) {
-		return errkind.Invalid("a snapshot's time must lie between 1970 and 2261, and %s does not", t.Format(time.RFC3339))
-	}
-	return nil
-}
-
-// checkPlace checks where a snapshot that was made elsewhere is to go.
-func checkPlace(id, namespace, scope string, at time.Time) error {
-	return cmp.Or(checkID(id), checkName("a namespace", namespace), checkName("a scope", scope), checkTime(at))
+	return cmp.Or(catalog.CheckTime(q.Time),
+		catalog.CheckName("a namespace", cmp.Or(q.Namespace, DefaultNamespace)), catalog.CheckName("a scope", cmp.Or(q.Scope, "default")))
 }

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/repair"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/restore"
 	"github.com/pipewhy/pwhist/history/internal/schema"
@@ -46,7 +50,7 @@ type Restored struct {
 	Rest  string
 
 	ctx     context.Context
-	advice  Advice
+	advice  advice.Advice
 	table   *restore.Table
 	scratch *run.Scratch
 }
@@ -69,14 +73,19 @@ func (s *Store) Restore(ctx context.Context, dataset string, opts RestoreOptions
 	r := &Restored{ctx: ctx, scratch: s.opts.scratch(ctx, restoreShare)}
 	resources := restore.Resources{Backend: backend, Scratch: r.scratch, Budget: s.opts.budget()}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		snap, d, err := r.find(db, name, opts)
-		if err != nil || d == nil {
+		found, err := repair.Find(db, name, catalog.Scope(opts.Scope), catalog.Ref(opts.Snapshot))
+		if err != nil {
 			return err
 		}
-		if err := r.describe(newKeptSide(snap, d), opts); err != nil || r.Availability == compare.Unavailable || d.Schema == nil {
+		if err := found.Weigh(opts.AllowInexact); err != nil {
 			return err
 		}
-		r.table, err = restore.Open(resources, db, snap, d)
+		r.describe(found, name)
+		if r.Availability == compare.Unavailable || found.Stored.Schema == nil {
+			return nil
+		}
+		r.describeColumns(found.Stored.Schema)
+		r.table, err = restore.Open(resources, db, found.Snapshot, found.Stored)
 		return err
 	})
 	if err != nil {
@@ -85,32 +94,20 @@ func (s *Store) Restore(ctx context.Context, dataset string, opts RestoreOptions
 	return r, nil
 }
 
-func (r *Restored) describe(side keptSide, opts RestoreOptions) error {
-	r.Snapshot = side.snapshot
-	r.Dataset = side.dataset
-	a := adviser{&r.advice, side.dataset.Label}
-	r.Reason = side.adviseUnavailable(a)
-	if r.Reason != compare.ReasonNone {
-		r.Availability = compare.Unavailable
-		return nil
+func (r *Restored) describe(found *repair.Dataset, name resolve.Name) {
+	r.Snapshot = describe(found.Snapshot)
+	r.Dataset.Label = name.Text
+	if i := slices.Index(found.Snapshot.Datasets, found.Stored); i >= 0 {
+		r.Dataset = r.Snapshot.Datasets[i]
 	}
+	r.Snapshot.Datasets = nil
 	r.Availability = compare.Available
-	side.adviseLostRows(a)
-	side.adviseLostValues(a)
-	r.Exact = len(a.Causes) == 0
-	if !r.Exact && !opts.AllowInexact {
-		headline := r.Dataset.Label + " in snapshot " + r.Snapshot.ID() + " is not the original"
-		return refuseInexact(headline, a.Causes, allowInexactHint(r.Dataset.Label, "to have it as it was kept"))
+	if found.Reason != compare.ReasonNone {
+		r.Availability = compare.Unavailable
 	}
-	a.asNotes()
-	side.noteRespelling(a)
-	if !restore.Checkable(side.stored, r.Snapshot.Context.Mode) {
-		a.note(CauseRepeatedKeys, "rows with one key stand together, where the first did, so only their number is checked")
-	}
-	if s := side.stored.Schema; s != nil {
-		r.describeColumns(s)
-	}
-	return nil
+	r.Reason = found.Reason
+	r.Exact = found.Exact
+	r.advice = found.Advice
 }
 
 func (r *Restored) describeColumns(s *store.Schema) {
@@ -128,7 +125,7 @@ func (r *Restored) describeColumns(s *store.Schema) {
 }
 
 // Advice says why the rows are unavailable, or notes how they differ from the source's.
-func (r *Restored) Advice() Advice { return r.advice }
+func (r *Restored) Advice() advice.Advice { return r.advice }
 
 // Rows yields each row, with a value for each of Columns that is valid until the
 // next. They come in the source's order if that was captured, and else by key. It

@@ -1,15 +1,16 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pipewhy/pwhist/compare"
-	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/measure"
+	"github.com/pipewhy/pwhist/history/internal/retention"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -111,150 +112,49 @@ func (s *Store) Forget(ctx context.Context, opts ForgetOptions) (decisions []Dec
 		return nil, err
 	}
 	if !opts.DryRun {
-		s.refreshMeasures(ctx, scopesOf(doomed), maxMeasuredRows)
+		s.refreshMeasures(ctx, catalog.ScopesOf(doomed), measure.SomeSeconds)
 	}
 	return decisions, nil
 }
 
 // consider returns the snapshots in question, and the reasons to keep some.
-func (o *ForgetOptions) consider(db *store.Store) (entries []store.Entry, keep map[string][]string, err error) {
-	keep = map[string][]string{}
+func (o *ForgetOptions) consider(db *store.Store) ([]store.Entry, map[string][]string, error) {
 	if len(o.Snapshots) > 0 {
-		entries, err = findDistinct(db, o.Scope, o.Snapshots)
-		slices.SortStableFunc(entries, func(a, b store.Entry) int {
-			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-		return entries, keep, keepHeld(db, scopesOf(entries), keep)
+		return retention.Named(db, catalog.Scope(o.Scope), o.Snapshots)
 	}
-	all, err := db.Entries()
-	if err != nil {
-		return nil, nil, err
-	}
-	fitting := o.Scope.filter(all)
-	if !o.AllScopes || len(fitting) == 0 {
-		if fitting, err = o.Scope.history(all, nil); err != nil {
-			return nil, nil, err
-		}
-	}
-	for _, scope := range slices.Backward(scopesOf(fitting)) {
-		history := scope.filter(fitting)
-		o.Policy.apply(history, keep)
-		inUse, _, err := baselinesInUse(db, history)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, id := range inUse {
-			keep[id] = capture.Union(keep[id], []string{"baseline of a gate"})
-		}
-		entries = append(entries, history...)
-	}
-	return entries, keep, nil
-}
-
-// keepHeld keeps, even if it is named, a baseline without which bad data would pass.
-func keepHeld(db *store.Store, scopes []Scope, keep map[string][]string) error {
-	all, err := db.Entries()
-	if err != nil {
-		return err
-	}
-	for _, scope := range scopes {
-		_, held, err := baselinesInUse(db, scope.filter(all))
-		if err != nil {
-			return err
-		}
-		for _, id := range held {
-			keep[id] = []string{"baseline of a dataset that has not passed since"}
-		}
-	}
-	return nil
-}
-
-// findDistinct resolves refs, and drops those that name a snapshot again.
-func findDistinct(db *store.Store, in Scope, refs []Ref) ([]store.Entry, error) {
-	entries, err := findEntries(db, in, nil, refs...)
-	seen := map[string]bool{}
-	return slices.DeleteFunc(entries, func(e store.Entry) bool {
-		defer func() { seen[e.ID] = true }()
-		return seen[e.ID]
-	}), err
+	return retention.Policy(o.Policy).Consider(db, catalog.Scope(o.Scope), o.AllScopes)
 }
 
 func (o *ForgetOptions) decide(db *store.Store, e store.Entry, keep []string) (Decision, error) {
-	d := Decision{ID: e.ID, Scope: scopeOf(e), Time: time.Unix(0, e.Time).UTC(), Action: Keep, Reasons: keep}
+	d := Decision{ID: e.ID, Scope: Scope(catalog.ScopeOf(e)), Time: time.Unix(0, e.Time).UTC(), Action: Keep, Reasons: keep}
 	if e.Pinned {
 		d.Reasons = append(d.Reasons, "pinned")
 	}
 	if len(d.Reasons) > 0 {
 		return d, nil
 	}
-	if d.Action, d.Reasons = Remove, []string{"no rule keeps it"}; len(o.Snapshots) > 0 {
+	d.Action = Remove
+	d.Reasons = []string{"no rule keeps it"}
+	if len(o.Snapshots) > 0 {
 		d.Reasons = []string{"named"}
 	}
 	if o.ThinTo == 0 {
 		return d, nil
 	}
 	m, err := db.Manifest(e)
-	if d.Action = Thin; err == nil && m.Context.Retained <= o.ThinTo {
-		d.Action, d.Reasons = Keep, []string{fmt.Sprintf("already at %s resolution", m.Context.Retained)}
+	d.Action = Thin
+	if err == nil && m.Context.Retained <= o.ThinTo {
+		d.Action = Keep
+		d.Reasons = []string{fmt.Sprintf("already at %s resolution", m.Context.Retained)}
 	}
 	return d, err
-}
-
-// apply adds the reasons to keep the snapshots of one scope, given oldest first.
-func (p Policy) apply(history []store.Entry, keep map[string][]string) {
-	because := func(e store.Entry, reason string) { keep[e.ID] = append(keep[e.ID], reason) }
-	// A time in the future, such as a mistyped year, must not age all the others.
-	newest, now := history[0].Time, time.Now().UnixNano()
-	for _, e := range history {
-		if e.Time <= now {
-			newest = e.Time
-		}
-	}
-	for i, e := range history {
-		if i >= len(history)-p.Last {
-			because(e, fmt.Sprintf("last %d", p.Last))
-		}
-		if p.Within > 0 && time.Duration(newest-e.Time) <= p.Within {
-			because(e, "recent")
-		}
-	}
-	layout := func(l string) func(time.Time) string { return func(t time.Time) string { return t.Format(l) } }
-	for _, rule := range []struct {
-		name   string
-		count  int
-		period func(time.Time) string
-	}{
-		{"hourly", p.Hourly, layout("2006-01-02 15h")},
-		{"daily", p.Daily, layout(time.DateOnly)},
-		{"weekly", p.Weekly, func(t time.Time) string { y, w := t.ISOWeek(); return fmt.Sprintf("%d-W%02d", y, w) }},
-		{"monthly", p.Monthly, layout("2006-01")},
-		{"yearly", p.Yearly, layout("2006")},
-	} {
-		periodOf := func(e store.Entry) string { return rule.period(time.Unix(0, e.Time).UTC()) }
-		for end, left := len(history), rule.count; end > 0 && left > 0; left-- {
-			best := history[end-1]
-			period := periodOf(best)
-			for ; end > 0 && periodOf(history[end-1]) == period; end-- {
-				if !best.Complete && history[end-1].Complete {
-					best = history[end-1]
-				}
-			}
-			because(best, rule.name+" "+period)
-		}
-	}
-	if e, err := LastComplete.within(history); err == nil && len(keep[e.ID]) == 0 {
-		because(e, "newest complete snapshot")
-	}
 }
 
 // Pin sets whether snapshots are kept whatever [Store.Forget] is asked, and
 // returns their IDs.
 func (s *Store) Pin(ctx context.Context, in Scope, pinned bool, refs ...Ref) (ids []string, err error) {
 	err = s.locked(ctx, store.Write, func(db *store.Store) error {
-		entries, err := findDistinct(db, in, refs)
+		entries, err := catalog.FindDistinct(db, catalog.Scope(in), refs)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,9 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/baseline"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/store"
 )
@@ -87,6 +89,22 @@ type Dataset struct {
 	HeaderLooksLikeData bool
 }
 
+// OwnFailures returns the failures that belong to none of the snapshot's Datasets.
+func (s *Snapshot) OwnFailures() []string { return advise.Unclaimed(s.Context.Failures, s.summaries()) }
+
+func (s *Snapshot) summaries() (all []*diff.Summary) {
+	for i := range s.Datasets {
+		all = append(all, (*diff.Summary)(&s.Datasets[i]))
+	}
+	return all
+}
+
+// OwnFailures returns Failures without the dataset's name before each.
+func (d *Dataset) OwnFailures() []string { return advise.OwnFailures((*diff.Summary)(d)) }
+
+// Repeats says in words which keys have several rows, or nothing if none has.
+func (d *Dataset) Repeats() string { return advise.Repeats((*diff.Summary)(d)) }
+
 func describeManifest(m *store.Manifest) Snapshot {
 	return Snapshot{
 		Context: m.Context, Time: time.Unix(0, m.Time).UTC(), Committed: time.Unix(0, m.CommittedAt).UTC(),
@@ -131,9 +149,9 @@ func (s *Store) Log(ctx context.Context, in Scope) (snapshots []Snapshot, err er
 		if err != nil {
 			return err
 		}
-		entries := in.filter(all)
+		entries := catalog.Scope(in).Filter(all)
 		if len(entries) == 0 && in != (Scope{}) {
-			return in.missing(all)
+			return catalog.Scope(in).Missing(all)
 		}
 		for _, e := range slices.Backward(entries) {
 			m, err := db.Manifest(e)
@@ -169,7 +187,7 @@ func (s *Store) Show(ctx context.Context, in Scope, ref Ref) (shown *Snapshot, e
 
 // load returns a snapshot, and its document if it was imported.
 func load(db *store.Store, in Scope, ref Ref) (*store.Snapshot, *compare.Document, error) {
-	entries, err := findEntries(db, in, nil, ref)
+	entries, err := catalog.Find(db, catalog.Scope(in), nil, ref)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/follow"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
@@ -155,7 +156,7 @@ func (s *Store) Timeline(ctx context.Context, artifact Artifact, opts TimelineOp
 	}
 	scratch := s.opts.scratch(ctx, spoolShare)
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		w, err := opts.walk(db, scratch, fitOf(db, name))
+		w, err := opts.walk(db, scratch, catalog.FitOf(db, name))
 		if err != nil {
 			return err
 		}
@@ -209,12 +210,12 @@ func (s *Store) Overview(ctx context.Context, opts TimelineOptions, limit int) (
 }
 
 // walk returns one through the scope's snapshots up to Until.
-func (o *TimelineOptions) walk(db *store.Store, scratch *run.Scratch, fits fit) (*follow.Walk, error) {
+func (o *TimelineOptions) walk(db *store.Store, scratch *run.Scratch, fits catalog.Fit) (*follow.Walk, error) {
 	all, err := db.Entries()
 	if err != nil {
 		return nil, err
 	}
-	entries, err := o.Scope.history(all, fits)
+	entries, err := catalog.Scope(o.Scope).History(all, fits)
 	if err != nil {
 		return nil, err
 	}
@@ -231,7 +232,7 @@ func (o *TimelineOptions) walk(db *store.Store, scratch *run.Scratch, fits fit) 
 }
 
 func newTimeline(w *follow.Walk, followed *follow.Timeline) *Timeline {
-	t := &Timeline{Scope: scopeOf(w.Entries[0]), Dataset: followed.Dataset, Key: followed.Key, CountsOnly: followed.CountsOnly}
+	t := &Timeline{Scope: Scope(catalog.ScopeOf(w.Entries[0])), Dataset: followed.Dataset, Key: followed.Key, CountsOnly: followed.CountsOnly}
 	for i := range followed.Events {
 		t.Events = append(t.Events, newEvent(&followed.Events[i]))
 	}

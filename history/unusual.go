@@ -3,10 +3,13 @@ package history
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
+	"time"
 
-	"github.com/pipewhy/pwhist/history/internal/baseline"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/measure"
+	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/internal/usual"
 	"github.com/pipewhy/pwhist/store"
@@ -54,37 +57,6 @@ type Unusual struct {
 	Mends string
 }
 
-// standings returns what the stored outcomes say of each dataset. It is quickest
-// when it is asked about one snapshot after another.
-func standings(db *store.Store) func(e store.Entry, dataset string) usual.Standing {
-	var id string
-	var m *store.Manifest
-	return func(e store.Entry, dataset string) usual.Standing {
-		if e.ID != id {
-			id = e.ID
-			m, _ = db.Manifest(e) // what cannot be shown to have passed is not learned from
-		}
-		if m == nil {
-			return usual.Failed
-		}
-		return standingIn(m, dataset)
-	}
-}
-
-func standingIn(m *store.Manifest, dataset string) usual.Standing {
-	switch baseline.StandingOf(m, dataset) {
-	case baseline.Unjudged, baseline.Young:
-		return usual.Ungated
-	case baseline.Rejected:
-		return usual.Failed
-	default:
-	}
-	if m.Judgement != nil && baseline.JudgementOf(m.Judgement, dataset).Outcome == store.Pass {
-		return usual.Passed
-	}
-	return usual.Accepted
-}
-
 // markUnusual marks the events of timelines that all list the same snapshots.
 // The entries are those of their scope, up to the last that is listed.
 func markUnusual(ctx context.Context, db *store.Store, scratch *run.Scratch, entries []store.Entry, timelines ...*Timeline) error {
@@ -93,7 +65,7 @@ func markUnusual(ctx context.Context, db *store.Store, scratch *run.Scratch, ent
 	}
 	listed := len(timelines[0].Events)
 	entries = measure.Since(entries, len(entries)-listed)
-	opts := measure.Options{Standing: standings(db), MaxRows: maxMeasuredRows}
+	opts := measure.Options{Standing: measure.Standings(db), MaxRows: measure.SomeSeconds}
 	if len(timelines) == 1 {
 		opts.Only = func(dataset string) bool { return dataset == timelines[0].Dataset }
 	}
@@ -132,4 +104,60 @@ func (t *Timeline) mark(e *Event, v usual.Verdict, entries []store.Entry) {
 	if v.State == usual.Mending {
 		e.Unusual.Mends = entries[v.Undoes].ID
 	}
+}
+
+// A Sample is a measure's value in the step that ends at one snapshot.
+type Sample struct {
+	Moment
+	Value float64
+}
+
+// Course follows the measure of one of a dataset's alarms through its scope, from
+// [TimelineOptions.Since] to Until, oldest first. It leaves out the steps for which
+// that measure is not known.
+func (s *Store) Course(ctx context.Context, dataset string, alarm Alarm, opts TimelineOptions) (samples []Sample, err error) {
+	name, err := resolve.Parse(dataset)
+	if err != nil {
+		return nil, err
+	}
+	scratch := s.opts.scratch(ctx, spoolShare)
+	defer func() { err = errors.Join(err, scratch.Close()) }()
+	err = s.locked(ctx, store.Read, func(db *store.Store) error {
+		w, err := opts.walk(db, scratch, catalog.FitOf(db, name))
+		if err != nil {
+			return err
+		}
+		first := slices.IndexFunc(w.Entries, func(e store.Entry) bool { return !time.Unix(0, e.Time).Before(opts.Since) })
+		if first < 0 {
+			return nil
+		}
+		w.Entries = w.Entries[max(first-1, 0):] // the first step starts one snapshot earlier
+		label, _, err := w.Observe(name)
+		if err != nil {
+			return err
+		}
+		only := func(dataset string) bool { return dataset == label }
+		h, err := measure.Read(ctx, db, scratch, w.Entries, measure.Options{Only: only, MaxRows: measure.SomeSeconds})
+		if err != nil || h.Index(label) < 0 {
+			return err
+		}
+		points := h.Datasets[h.Index(label)].Points
+		for i, value := range h.Trace(h.Index(label), alarm.found.Measure) {
+			if e := w.Entries[points[i].Snapshot]; i > 0 && !math.IsNaN(value) {
+				samples = append(samples, Sample{Moment{e.ID, time.Unix(0, e.Time).UTC()}, value})
+			}
+		}
+		return nil
+	})
+	return samples, err
+}
+
+// AlarmOf returns the most unusual of the incident's alarms that a finding can
+// account for, or nil.
+func (i *Incident) AlarmOf(f *Finding) *Alarm {
+	n := slices.IndexFunc(i.Alarms, func(a Alarm) bool { return f.goesWith(a.found) })
+	if n < 0 {
+		return nil
+	}
+	return &i.Alarms[n]
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/pipewhy/pwhist/history/internal/catalog"
+	"github.com/pipewhy/pwhist/history/internal/measure"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -80,7 +82,7 @@ func (s *Store) Compact(ctx context.Context) (c Compaction, err error) {
 	if err != nil {
 		return c, err
 	}
-	s.refreshMeasures(ctx, scopesOf(kept), 0)
+	s.refreshMeasures(ctx, catalog.ScopesOf(kept), 0)
 	err = size(&c.After)
 	return c, err
 }
@@ -108,4 +110,41 @@ func (s *Store) Migrate(ctx context.Context, dryRun bool) (m *Migration, err err
 		return err
 	})
 	return m, err
+}
+
+// refreshMeasures stores the measures that are missing or outdated in some
+// scopes. What it cannot do is done when they are read.
+func (s *Store) refreshMeasures(ctx context.Context, scopes []catalog.Scope, maxRows uint64) {
+	if len(scopes) == 0 {
+		return
+	}
+	s.logUnmeasured(ctx, s.withScratch(ctx, func(scratch *run.Scratch) error {
+		return s.locked(ctx, store.Write, func(db *store.Store) error {
+			for _, scope := range scopes {
+				entries, err := scope.Entries(db)
+				if err != nil {
+					return err
+				}
+				if err := measure.Refresh(ctx, db, scratch, entries, maxRows); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}))
+}
+
+// saveMeasures stores measures that were computed under an earlier lock.
+func (s *Store) saveMeasures(ctx context.Context, measures map[store.Entry]*store.Measures) {
+	if len(measures) == 0 {
+		return
+	}
+	s.logUnmeasured(ctx, s.locked(ctx, store.Write, func(db *store.Store) error { return db.PutMeasures(measures) }))
+}
+
+// logUnmeasured is all that becomes of a failure to store measures, since snapshots stand without them.
+func (s *Store) logUnmeasured(ctx context.Context, err error) {
+	if err != nil {
+		s.opts.logger().WarnContext(ctx, "measures were not stored, and will be computed when they are read", "error", err)
+	}
 }

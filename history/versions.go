@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/history/internal/capture"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
@@ -44,7 +45,7 @@ func (q *Request) placeInTime(p *capture.Plan, found *capture.Reading) {
 		}
 	}
 	committed := found.CommitTime()
-	if q.Time.IsZero() && !committed.IsZero() && checkTime(committed) == nil {
+	if q.Time.IsZero() && !committed.IsZero() && catalog.CheckTime(committed) == nil {
 		p.Time = committed.UnixNano()
 	}
 }
@@ -147,7 +148,7 @@ func failuresOfVersion(err error) []string {
 func (s *Store) storedVersions(ctx context.Context, p *capture.Plan, label string) (map[string]*Snapshot, error) {
 	stored := map[string]*Snapshot{}
 	err := s.locked(ctx, store.Read, func(db *store.Store) error {
-		entries, err := scopeEntries(db, *p)
+		entries, err := catalog.Planned(db, *p)
 		if err != nil {
 			return err
 		}
@@ -170,21 +171,6 @@ func (s *Store) storedVersions(ctx context.Context, p *capture.Plan, label strin
 	return stored, err
 }
 
-// scopeEntries returns the snapshots of the scope that a plan will be published in.
-func scopeEntries(db *store.Store, p capture.Plan) ([]store.Entry, error) {
-	if _, err := p.SettleScope(db); err != nil {
-		return nil, err
-	}
-	all, err := db.Entries()
-	var own []store.Entry
-	for _, e := range all {
-		if e.Namespace == p.Namespace && e.Scope == p.Scope {
-			own = append(own, e)
-		}
-	}
-	return own, err
-}
-
 // oneVersion is a table that has been discovered already.
 type oneVersion struct {
 	selection []string
@@ -195,4 +181,23 @@ func (v oneVersion) Selection() []string { return v.selection }
 
 func (v oneVersion) Discover(context.Context) (*source.Inventory, error) {
 	return &source.Inventory{Datasets: []source.Dataset{v.dataset}}, nil
+}
+
+// bases returns what each incremental source is to be read from. A store that cannot
+// be read has nothing, and then all files are read.
+func (s *Store) bases(ctx context.Context, q *Request, p *capture.Plan) (bases map[string]*capture.Base) {
+	var tables []string
+	for _, table := range q.Sources {
+		if table.Incremental {
+			tables = append(tables, table.Name)
+		}
+	}
+	if len(tables) == 0 {
+		return nil
+	}
+	_ = s.locked(ctx, store.Read, func(db *store.Store) (err error) {
+		bases, err = catalog.Bases(db, p, tables)
+		return err
+	})
+	return bases
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pipewhy/pwhist/history/internal/catalog"
+	"github.com/pipewhy/pwhist/history/internal/inquiry"
 	"github.com/pipewhy/pwhist/history/internal/trace"
 	"github.com/pipewhy/pwhist/store"
 )
@@ -98,7 +100,7 @@ type Origin struct {
 	UsualInputs []Node
 	BlindSpots  []BlindSpot
 
-	// Explanation is that of the first step, for the first [MaxExplainedOrigins].
+	// Explanation is that of the first step, for the first five origins.
 	// Across a change of schema it has the columns that both sides have.
 	Explanation Explanation
 	// Telling has the numbers, counted from 1, of the findings that go with the
@@ -109,9 +111,6 @@ type Origin struct {
 
 	explained *Explained
 }
-
-// MaxExplainedOrigins is how many origins get findings, which take a pass over their rows.
-const MaxExplainedOrigins = 5
 
 // A Hop is a dataset on the path from an origin.
 type Hop struct {
@@ -169,11 +168,14 @@ func (s *Store) Why(ctx context.Context, dataset string, opts WhyOptions) (trace
 	scratch := s.opts.scratch(ctx, spoolShare)
 	defer func() { err = errors.Join(err, scratch.Close()) }()
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		q, err := newInquiry(ctx, s, db, scratch, dataset, opts)
+		asked, err := inquiry.Open(ctx, db, scratch, dataset, inquiry.Options{
+			Scope: catalog.Scope(opts.Scope), At: catalog.Ref(opts.At), Column: opts.Column, Since: opts.Since, SinceSnapshot: catalog.Ref(opts.SinceSnapshot),
+		})
 		if err != nil {
 			return err
 		}
-		answer, err := trace.Follow(q.question, q)
+		q := &evidence{Inquiry: asked, ctx: ctx, store: s, db: db, explained: map[datasetStep]*explainedStep{}}
+		answer, err := trace.Follow(q.Question, q)
 		if err != nil {
 			return err
 		}

@@ -1,37 +1,39 @@
 package history
 
 import (
-	"maps"
-	"slices"
 	"time"
 
+	"github.com/pipewhy/pwhist/history/internal/inquiry"
 	"github.com/pipewhy/pwhist/history/internal/link"
 	"github.com/pipewhy/pwhist/history/internal/trace"
 	"github.com/pipewhy/pwhist/history/internal/usual"
 	"github.com/pipewhy/pwhist/store"
 )
 
+// maxExplainedOrigins is how many origins get findings, which take a pass over their rows.
+const maxExplainedOrigins = 5
+
 func momentOf(e store.Entry) Moment { return Moment{e.ID, time.Unix(0, e.Time).UTC()} }
 
-func (q *inquiry) describe(answer *trace.Answer) (*Traced, error) {
+func (q *evidence) describe(answer *trace.Answer) (*Traced, error) {
 	t := &Traced{
-		At: momentOf(q.at), Column: q.question.Column, Usual: nodesOf(answer.Usual), BlindSpots: q.blindSpots(answer.Blind),
+		At: momentOf(q.At), Column: q.Question.Column, Usual: nodesOf(answer.Usual), BlindSpots: q.blindSpots(answer.Blind),
 		Answered: answer.Told, need: answer.Need,
 	}
-	if q.question.Since != 0 {
-		t.Since = time.Unix(0, q.question.Since).UTC()
+	if q.Question.Since != 0 {
+		t.Since = time.Unix(0, q.Question.Since).UTC()
 	}
 	var err error
-	if q.question.Named {
-		t.Dataset = Node(q.question.Asked[0])
-		t.Incident, err = q.incident(answer, trace.Hop{Dataset: q.question.Asked[0], Incident: answer.Own})
+	if q.Question.Named {
+		t.Dataset = Node(q.Question.Asked[0])
+		t.Incident, err = q.incident(answer, trace.Hop{Dataset: q.Question.Asked[0], Incident: answer.Own})
 		if err != nil {
 			return nil, err
 		}
 	}
-	graph := q.question.Graph
+	graph := q.Question.Graph
 	for i, found := range answer.Origins {
-		origin, err := q.origin(answer, found, i < MaxExplainedOrigins)
+		origin, err := q.origin(answer, found, i < maxExplainedOrigins)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +41,7 @@ func (q *inquiry) describe(answer *trace.Answer) (*Traced, error) {
 	}
 	if len(answer.Origins) > 0 {
 		graph = answer.Origins[0].Graph
-		t.Unnoticed = q.question.Named && !answer.Origins[0].Own()
+		t.Unnoticed = q.Question.Named && !answer.Origins[0].Own()
 	}
 	if graph.Declared {
 		t.Lineage = describeGraph(graph)
@@ -59,18 +61,18 @@ var blindReasons = [...]BlindReason{
 	trace.Young: TooLittleHistory, trace.Coarse: OnlyRowCount,
 }
 
-func (q *inquiry) blindSpots(blind []trace.Blind) (spots []BlindSpot) {
+func (q *evidence) blindSpots(blind []trace.Blind) (spots []BlindSpot) {
 	for _, b := range blind {
 		spot := BlindSpot{Node: Node(b.Dataset), Reason: blindReasons[b.Doubt]}
 		if b.Doubt != trace.Uncaptured {
-			spot.Snapshot = momentOf(q.atlas.Histories[b.Scope][b.Snapshot])
+			spot.Snapshot = momentOf(q.Atlas.Histories[b.Scope][b.Snapshot])
 		}
 		spots = append(spots, spot)
 	}
 	return spots
 }
 
-func (q *inquiry) origin(answer *trace.Answer, found *trace.Origin, withFindings bool) (Origin, error) {
+func (q *evidence) origin(answer *trace.Answer, found *trace.Origin, withFindings bool) (Origin, error) {
 	o := Origin{
 		Node: Node(found.Dataset), Agrees: found.Agrees, UsualInputs: nodesOf(found.Usual), BlindSpots: q.blindSpots(found.Blind),
 	}
@@ -92,7 +94,7 @@ func (q *inquiry) origin(answer *trace.Answer, found *trace.Origin, withFindings
 		o.explained = e.Explained
 		o.Explanation = e.Explanation
 		o.SchemaChange = e.schemaChange
-		o.Telling = tellingFindings(e.Findings, step.Alarms, q.question.Column)
+		o.Telling = tellingFindings(e.Findings, step.Alarms, q.Question.Column)
 	}
 	o.Column = o.mostUnusualColumn(step.Alarms)
 	return o, nil
@@ -113,11 +115,11 @@ func (o *Origin) mostUnusualColumn(alarms []usual.Alarm) string {
 }
 
 // incident describes that of a hop, if it has one.
-func (q *inquiry) incident(answer *trace.Answer, h trace.Hop) (*Incident, error) {
+func (q *evidence) incident(answer *trace.Answer, h trace.Hop) (*Incident, error) {
 	if h.Incident == nil {
 		return nil, nil
 	}
-	entries := q.atlas.Histories[h.Scope]
+	entries := q.Atlas.Histories[h.Scope]
 	steps := answer.Series[h.Dataset].Steps
 	first := &steps[h.Incident.First]
 	incident := &Incident{
@@ -131,25 +133,7 @@ func (q *inquiry) incident(answer *trace.Answer, h trace.Hop) (*Incident, error)
 	if err != nil {
 		return nil, err
 	}
-	incident.GateFindings = judgementIn(m, h.Name).Findings
-	return incident, q.compareSQL(incident, h.Dataset, first)
-}
-
-func (q *inquiry) compareSQL(incident *Incident, d link.Dataset, step *trace.Step) error {
-	after, err := q.Graph(d.Scope, step.To)
-	if err != nil || len(after.Code[d]) == 0 {
-		return err
-	}
-	before, err := q.Graph(d.Scope, step.From)
-	if err != nil || len(before.Code[d]) == 0 {
-		return err
-	}
-	incident.SQLKnown = true
-	for _, model := range slices.Sorted(maps.Keys(after.Code[d])) {
-		// A model that only one side has came or went by a change to one that both have.
-		if old, ok := before.Code[d][model]; ok && old != after.Code[d][model] {
-			incident.ChangedSQL = append(incident.ChangedSQL, model)
-		}
-	}
-	return nil
+	incident.GateFindings = inquiry.JudgementIn(m, h.Name).Findings
+	incident.ChangedSQL, incident.SQLKnown, err = q.ChangedSQL(h.Dataset, first)
+	return incident, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/lineage"
 )
 
@@ -157,7 +158,7 @@ func TestWhyWithoutLineageRanksByTime(t *testing.T) {
 	traced := p.why("totals", now)
 	wantEqual(t, origins(traced), "orders@d12, staged@d13, totals@d14")
 	wantEqual(t, origins(p.why("", now)), origins(traced))
-	wantEqual(t, traced.Advice().Causes[0].Kind, history.CauseNoLineage)
+	wantEqual(t, traced.Advice().Causes[0].Kind, advice.CauseNoLineage)
 }
 
 func TestAJobThatStoppedIsNotUnusualForEver(t *testing.T) {

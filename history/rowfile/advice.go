@@ -8,6 +8,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/internal/words"
 )
@@ -55,7 +56,7 @@ type outcome struct {
 	// readsAs returns the tag that a column has when the file is captured.
 	readsAs func(column int) record.Tag
 	// flags are those that the file's dialect needs.
-	flags []history.Flag
+	flags []advice.Flag
 	// losses say what the file does not hold.
 	losses []string
 	// altered is set if no flags would make the file SAME.
@@ -82,33 +83,33 @@ func (o *outcome) loseMissing(r *history.Restored, format string) {
 	missing := func(column int) bool { return o.seen[column].has(record.Missing) }
 	o.lose(r, format+" cannot tell a missing value from null, and has null for both in", missing)
 	if slices.ContainsFunc(o.seen, func(s tagSet) bool { return s.has(record.Missing) }) {
-		o.flags = append(o.flags, history.Flag{Name: "missing-as-null"})
+		o.flags = append(o.flags, advice.Flag{Name: "missing-as-null"})
 	}
 }
 
-func (o *outcome) advice(r *history.Restored) history.Advice {
-	var advice history.Advice
+func (o *outcome) advice(r *history.Restored) advice.Advice {
+	var given advice.Advice
 	for _, loss := range o.losses {
-		advice.Notes = append(advice.Notes, history.Cause{Kind: history.CauseFormat, Dataset: r.Dataset.Label, Text: loss})
+		given.Notes = append(given.Notes, advice.Cause{Kind: advice.CauseFormat, Dataset: r.Dataset.Label, Text: loss})
 	}
 	if o.altered || !r.Exact || o.native && len(o.flags)+len(o.losses) == 0 {
-		return advice
+		return given
 	}
 	flags := slices.Concat(identityFlags(r), o.flags, o.typeFlags(r))
-	var args history.Command
+	var args advice.Command
 	for _, f := range flags {
 		args = append(args, f.Args()...)
 	}
-	advice.Hints = []history.Hint{{
-		Kind: history.HintReadBack, Dataset: r.Dataset.Label, Step: history.CaptureWith, Flags: flags,
+	given.Hints = []advice.Hint{{
+		Kind: advice.HintReadBack, Dataset: r.Dataset.Label, Step: advice.CaptureWith, Flags: flags,
 		Text: "to capture the file, or to compare it with a source of another kind, give " + args.String(),
 	}}
-	return advice
+	return given
 }
 
 // identityFlags returns the flags that give the file the dataset's key, order and names.
-func identityFlags(r *history.Restored) []history.Flag {
-	flags := []history.Flag{{Name: "profile", Value: "logical"}}
+func identityFlags(r *history.Restored) []advice.Flag {
+	flags := []advice.Flag{{Name: "profile", Value: "logical"}}
 	var key []string
 	for _, name := range r.Dataset.Key {
 		if strings.ContainsAny(name, `,"`) || strings.HasPrefix(name, " ") { // a list of names is a line of CSV
@@ -116,13 +117,13 @@ func identityFlags(r *history.Restored) []history.Flag {
 		}
 		key = append(key, name)
 	}
-	flags = append(flags, history.Flag{Name: "key", Value: strings.Join(key, ",")})
+	flags = append(flags, advice.Flag{Name: "key", Value: strings.Join(key, ",")})
 	if r.Snapshot.Context.Mode == fingerprint.Ordered {
-		flags = append(flags, history.Flag{Name: "ordered"})
+		flags = append(flags, advice.Flag{Name: "ordered"})
 	}
 	for _, f := range r.Columns {
 		if !schema.SameName(f.Name, f.Label) {
-			flags = append(flags, history.Flag{Name: "rename", Value: f.Label + "=" + f.Name})
+			flags = append(flags, advice.Flag{Name: "rename", Value: f.Label + "=" + f.Name})
 		}
 	}
 	return flags
@@ -132,8 +133,8 @@ func identityFlags(r *history.Restored) []history.Flag {
 const asJSON = nothing | numbers | 1<<record.Text | 1<<record.Bool | 1<<record.Nested
 
 // typeFlags declares each column whose type the file or the source does not tell.
-func (o *outcome) typeFlags(r *history.Restored) []history.Flag {
-	var flags []history.Flag
+func (o *outcome) typeFlags(r *history.Restored) []advice.Flag {
+	var flags []advice.Flag
 	for column, f := range r.Columns {
 		family := o.seen[column].family(f)
 		inSource, inFile := f.Column().Tag, o.readsAs(column)
@@ -149,7 +150,7 @@ func (o *outcome) typeFlags(r *history.Restored) []history.Flag {
 		default:
 			declared = family.String()
 		}
-		flags = append(flags, history.Flag{Name: "type", Value: f.Label + "=" + declared})
+		flags = append(flags, advice.Flag{Name: "type", Value: f.Label + "=" + declared})
 	}
 	return flags
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // A csvDialect is how one file is spelled.
@@ -84,11 +85,11 @@ func writeCSV(w io.Writer, r *history.Restored, opts Options) (*outcome, error) 
 		blankRows = blankRows || e.blankRows
 	}
 	if !header {
-		o.flags = append(o.flags, history.Flag{Name: "no-header"})
+		o.flags = append(o.flags, advice.Flag{Name: "no-header"})
 	}
 	if blankRows && d.isNull(nil) || d.needsNull(r, o.seen) {
 		for _, null := range d.nulls {
-			o.flags = append(o.flags, history.Flag{Name: "null", Value: null, Empty: null == ""})
+			o.flags = append(o.flags, advice.Flag{Name: "null", Value: null, Empty: null == ""})
 		}
 	}
 	if d.spreadsheet {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 )
 
@@ -91,15 +92,15 @@ func (o *Options) delimiter() byte {
 // Write writes all of a dataset's rows. Its advice has a note for each distinction
 // that the format cannot hold, and a hint with the flags under which the file is
 // SAME as its source. With an error, what was written must be thrown away.
-func Write(ctx context.Context, w io.Writer, r *history.Restored, opts Options) (history.Advice, error) {
+func Write(ctx context.Context, w io.Writer, r *history.Restored, opts Options) (advice.Advice, error) {
 	if err := opts.Validate(); err != nil {
-		return history.Advice{}, err
+		return advice.Advice{}, err
 	}
 	if r.Availability == compare.Available && len(r.Columns) == 0 {
-		return history.Advice{}, writeNothing(w, r, opts.Format)
+		return advice.Advice{}, writeNothing(w, r, opts.Format)
 	}
 	if r.Availability == compare.Unavailable {
-		return history.Advice{}, errkind.Invalid("the rows of %s are unavailable", r.Dataset.Label)
+		return advice.Advice{}, errkind.Invalid("the rows of %s are unavailable", r.Dataset.Label)
 	}
 	var (
 		written *outcome
@@ -114,7 +115,7 @@ func Write(ctx context.Context, w io.Writer, r *history.Restored, opts Options) 
 		written, err = writeCSV(w, r, opts)
 	}
 	if err != nil {
-		return history.Advice{}, err
+		return advice.Advice{}, err
 	}
 	return written.advice(r), nil
 }

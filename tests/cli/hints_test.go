@@ -70,7 +70,7 @@ func TestEachKindOfHintHasAScript(t *testing.T) {
 // hintKinds reads the constants of type HintKind from the library's source.
 func hintKinds(t *testing.T) (kinds []string) {
 	t.Helper()
-	paths, err := filepath.Glob(repository + "/history/*.go")
+	paths, err := filepath.Glob(repository + "/history/advice/*.go")
 	expect.NoError(t, err)
 	for _, path := range paths {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)

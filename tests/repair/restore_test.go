@@ -10,6 +10,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/job"
 	"github.com/pipewhy/pwhist/history/rowfile"
 	"github.com/pipewhy/pwhist/tests/expect"
@@ -33,15 +34,15 @@ func (r reading) request(t *testing.T, path string) history.Request {
 	return q
 }
 
-func restoreTo(t *testing.T, store *history.Store, dataset string, from history.Ref, format rowfile.Format) (string, history.Advice) {
+func restoreTo(t *testing.T, store *history.Store, dataset string, from history.Ref, format rowfile.Format) (string, advice.Advice) {
 	t.Helper()
 	restored, err := store.Restore(t.Context(), dataset, history.RestoreOptions{Snapshot: from})
 	expect.NoError(t, err)
 	file, err := os.Create(filepath.Join(t.TempDir(), "restored."+string(format)))
 	expect.NoError(t, err)
-	advice, err := rowfile.Write(t.Context(), file, restored, rowfile.Options{Format: format})
+	given, err := rowfile.Write(t.Context(), file, restored, rowfile.Options{Format: format})
 	expect.NoError(t, errors.Join(err, file.Close(), restored.Close()))
-	return file.Name(), advice
+	return file.Name(), given
 }
 
 func wantSameFiles(t *testing.T, before, after history.Request) {
@@ -52,10 +53,10 @@ func wantSameFiles(t *testing.T, before, after history.Request) {
 }
 
 // hinted returns the reading that a restore's hint proposes.
-func hinted(t *testing.T, advice history.Advice) (r reading) {
+func hinted(t *testing.T, given advice.Advice) (r reading) {
 	t.Helper()
 	r.Rules.Column = map[string]record.Rule{}
-	for _, flag := range advice.Hints[0].Flags {
+	for _, flag := range given.Hints[0].Flags {
 		switch at := strings.LastIndexByte(flag.Value, '='); flag.Name {
 		case "profile":
 			r.Profile = record.Logical
@@ -90,10 +91,10 @@ func roundTrip(t *testing.T, path string, r reading, others ...rowfile.Format) (
 	own, _ = restoreTo(t, store, "t", "", format)
 	wantSameFiles(t, r.request(t, path), r.request(t, own))
 	for _, other := range others {
-		restored, advice := restoreTo(t, store, "t", "", other)
+		restored, given := restoreTo(t, store, "t", "", other)
 		after := r
-		if len(advice.Hints) > 0 {
-			after = hinted(t, advice)
+		if len(given.Hints) > 0 {
+			after = hinted(t, given)
 		}
 		before := after
 		before.options = r.options
@@ -174,9 +175,9 @@ func TestAFormatSaysWhatItCannotHold(t *testing.T) {
 		rowfile.CSV:     {"missing value from null, and has null for both in: s", "types of the values in: v", "CR LF"},
 		rowfile.Parquet: {"missing value from null", "they are text in: v", "1.5 from 1.50 in: n"},
 	} {
-		_, advice := restoreTo(t, store, "t", "", format)
-		if !slices.EqualFunc(advice.Notes, want, func(note history.Cause, words string) bool { return strings.Contains(note.Text, words) }) {
-			t.Errorf("%s: %+v", format, advice.Notes)
+		_, given := restoreTo(t, store, "t", "", format)
+		if !slices.EqualFunc(given.Notes, want, func(note advice.Cause, words string) bool { return strings.Contains(note.Text, words) }) {
+			t.Errorf("%s: %+v", format, given.Notes)
 		}
 	}
 }
@@ -200,10 +201,10 @@ func restoreParquet(t *testing.T, paths []string) {
 			if captured, err := store.Capture(t.Context(), reading{}.request(t, path)); err != nil || !captured.Complete() {
 				return
 			}
-			own, advice := restoreTo(t, store, "t", "", rowfile.Parquet)
-			if len(advice.Notes) > 0 {
-				t.Log(advice.Notes)
-				flags := hinted(t, advice)
+			own, given := restoreTo(t, store, "t", "", rowfile.Parquet)
+			if len(given.Notes) > 0 {
+				t.Log(given.Notes)
+				flags := hinted(t, given)
 				wantSameFiles(t, flags.request(t, path), flags.request(t, own))
 				return
 			}
@@ -273,8 +274,8 @@ func TestATableIsSameAsItsFilesUnderTheHintedFlags(t *testing.T) {
 		}
 		snapshot := m.load(rows)
 		for _, format := range []rowfile.Format{rowfile.CSV, rowfile.JSONL, rowfile.Parquet} {
-			path, advice := restoreTo(t, m.store, m.dataset(), snapshot, format)
-			file := hinted(t, advice).request(t, path)
+			path, given := restoreTo(t, m.store, m.dataset(), snapshot, format)
+			file := hinted(t, given).request(t, path)
 			table := file
 			table.Sources = m.request.Sources
 			wantSameFiles(t, table, file)

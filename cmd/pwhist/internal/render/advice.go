@@ -4,28 +4,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // ByDataset sorts causes and hints by the dataset that they are about. Those about
 // the whole are under the empty name.
-func ByDataset(all history.Advice) map[string]history.Advice {
-	about := map[string]history.Advice{}
+func ByDataset(all advice.Advice) map[string]advice.Advice {
+	about := map[string]advice.Advice{}
 	for _, c := range all.Causes {
-		advice := about[c.Dataset]
-		advice.Causes = append(advice.Causes, c)
-		about[c.Dataset] = advice
+		given := about[c.Dataset]
+		given.Causes = append(given.Causes, c)
+		about[c.Dataset] = given
 	}
 	for _, h := range all.Hints {
-		advice := about[h.Dataset]
-		advice.Hints = append(advice.Hints, h)
-		about[h.Dataset] = advice
+		given := about[h.Dataset]
+		given.Hints = append(given.Hints, h)
+		about[h.Dataset] = given
 	}
 	return about
 }
 
 // Lines returns the text of each cause, followed by its details.
-func Lines(causes []history.Cause) []string {
+func Lines(causes []advice.Cause) []string {
 	lines := []string{}
 	for _, c := range causes {
 		lines = append(append(lines, c.Text), c.Details...)
@@ -34,11 +34,11 @@ func Lines(causes []history.Cause) []string {
 }
 
 // labelledLines is Lines with the dataset's name before each.
-func labelledLines(causes []history.Cause) []string {
+func labelledLines(causes []advice.Cause) []string {
 	var lines []string
 	for _, c := range causes {
-		for _, line := range Lines([]history.Cause{c}) {
-			lines = append(lines, history.Cause{Dataset: c.Dataset, Text: line}.String())
+		for _, line := range Lines([]advice.Cause{c}) {
+			lines = append(lines, advice.Cause{Dataset: c.Dataset, Text: line}.String())
 		}
 	}
 	return lines
@@ -46,33 +46,33 @@ func labelledLines(causes []history.Cause) []string {
 
 // advise writes causes among the results, and keeps the hints for after them.
 // Those that only lead further are left to the caller.
-func (p *Printer) advise(indent int, advice history.Advice) {
-	for _, c := range advice.Causes {
+func (p *Printer) advise(indent int, given advice.Advice) {
+	for _, c := range given.Causes {
 		p.prose(indent, c.Text)
 		for _, detail := range c.Details {
 			p.prose(indent, "- "+detail)
 		}
 	}
-	p.Hints(slices.DeleteFunc(slices.Clone(advice.Hints), isFurther))
+	p.Hints(slices.DeleteFunc(slices.Clone(given.Hints), isFurther))
 }
 
-func isFurther(h history.Hint) bool { return h.Further }
+func isFurther(h advice.Hint) bool { return h.Further }
 
 // Aside writes advice beside the results: notes, then causes as failures, then hints.
-func (p *Printer) Aside(advice history.Advice) {
+func (p *Printer) Aside(given advice.Advice) {
 	// A new scope is told last, where no long list can crowd it out.
-	var notes, last []history.Cause
-	for _, note := range advice.Notes {
-		if note.Kind == history.CauseNewScope {
+	var notes, last []advice.Cause
+	for _, note := range given.Notes {
+		if note.Kind == advice.CauseNewScope {
 			last = append(last, note)
 		} else {
 			notes = append(notes, note)
 		}
 	}
 	p.remarks("note: ", labelledLines(notes))
-	p.remarks("failure: ", labelledLines(advice.Causes))
+	p.remarks("failure: ", labelledLines(given.Causes))
 	p.remarks("note: ", labelledLines(last))
-	p.Hints(advice.Hints)
+	p.Hints(given.Hints)
 }
 
 func (p *Printer) remarks(prefix string, lines []string) {
@@ -92,19 +92,19 @@ type adviceJSON struct {
 }
 
 type causeJSON struct {
-	Kind    history.CauseKind `json:"kind"`
-	Dataset *string           `json:"dataset"`
-	Text    string            `json:"text"`
-	Details []string          `json:"details"`
+	Kind    advice.CauseKind `json:"kind"`
+	Dataset *string          `json:"dataset"`
+	Text    string           `json:"text"`
+	Details []string         `json:"details"`
 }
 
 type hintJSON struct {
-	Kind    history.HintKind `json:"kind"`
-	Dataset *string          `json:"dataset"`
-	Text    string           `json:"text"`
-	Step    history.Step     `json:"step"`
-	Flags   []flagJSON       `json:"flags"`
-	Command []string         `json:"command"`
+	Kind    advice.HintKind `json:"kind"`
+	Dataset *string         `json:"dataset"`
+	Text    string          `json:"text"`
+	Step    advice.Step     `json:"step"`
+	Flags   []flagJSON      `json:"flags"`
+	Command []string        `json:"command"`
 }
 
 type flagJSON struct {
@@ -112,19 +112,19 @@ type flagJSON struct {
 	Value *string `json:"value"`
 }
 
-func adviceOf(a history.Advice) *adviceJSON {
+func adviceOf(a advice.Advice) *adviceJSON {
 	return &adviceJSON{each(a.Causes, causeOf), each(a.Notes, causeOf), each(a.Hints, hintOf)}
 }
 
-func causeOf(c history.Cause) causeJSON {
+func causeOf(c advice.Cause) causeJSON {
 	return causeJSON{c.Kind, optional(c.Dataset), c.Text, orEmpty(c.Details)}
 }
 
-func hintOf(h history.Hint) hintJSON {
+func hintOf(h advice.Hint) hintJSON {
 	return hintJSON{h.Kind, optional(h.Dataset), h.Text, h.Step, each(h.Flags, flagOf), orEmpty(h.Command)}
 }
 
-func flagOf(f history.Flag) flagJSON {
+func flagOf(f advice.Flag) flagJSON {
 	if f.Empty {
 		return flagJSON{f.Name, new("")}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // A View is a comparison with what was asked for.
@@ -22,15 +23,15 @@ type View struct {
 	// Asked, if set, has the options that the comparison was made with.
 	Asked *history.CompareOptions
 
-	advice history.Advice
-	about  map[string]history.Advice
+	advice advice.Advice
+	about  map[string]advice.Advice
 }
 
 // Comparison writes a diff or a drill.
 func (p *Printer) Comparison(v View) {
 	v.advice = v.Advice()
 	v.about = ByDataset(v.advice)
-	p.Aside(history.Advice{Notes: v.advice.Notes})
+	p.Aside(advice.Advice{Notes: v.advice.Notes})
 	if i := slices.IndexFunc(v.advice.Hints, isFurther); i >= 0 && v.Live {
 		p.Hints(v.advice.Hints[i : i+1])
 	}
@@ -91,9 +92,9 @@ func (p *Printer) limited(c *history.Comparison, trimmed *bool) iter.Seq[*histor
 }
 
 // aboutDataset leaves a dataset without a name, as an imported one can be, to the whole.
-func (v View) aboutDataset(d *history.DatasetChange) history.Advice {
+func (v View) aboutDataset(d *history.DatasetChange) advice.Advice {
 	if d.Label == "" {
-		return history.Advice{}
+		return advice.Advice{}
 	}
 	return v.about[d.Label]
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 type explainedJSON struct {
@@ -92,7 +93,7 @@ type exampleJSON struct {
 	Row        []cellJSON `json:"row,omitempty"`
 }
 
-func (p *Printer) explainedOf(e *history.Explained, advice history.Advice) explainedJSON {
+func (p *Printer) explainedOf(e *history.Explained, given advice.Advice) explainedJSON {
 	found := e.Findings
 	if p.Limit > 0 {
 		found = found[:min(len(found), p.Limit)]
@@ -100,7 +101,7 @@ func (p *Printer) explainedOf(e *history.Explained, advice history.Advice) expla
 	return explainedJSON{
 		versioned: version(), Dataset: e.Dataset, Before: e.Before.Context, After: e.After.Context,
 		Findings: each(found, findingOf), Unexplained: decimal(e.Unexplained), Remainders: each(e.Remainders, findingOf),
-		verdictJSON: verdictOf(e.Status, e.Reason), Answered: e.Answered, Advice: adviceOf(advice),
+		verdictJSON: verdictOf(e.Status, e.Reason), Answered: e.Answered, Advice: adviceOf(given),
 	}
 }
 
@@ -152,13 +153,13 @@ func transformOf(t *history.Transform) *transformJSON {
 	}
 	amount := strconv.FormatFloat(t.Amount, 'f', -1, 64)
 	switch t.Op {
-	case history.Scale:
+	case history.OpScale:
 		out.Factor = amount
-	case history.Shift:
+	case history.OpShift:
 		out.By = amount
-	case history.Round, history.Truncate:
+	case history.OpRound, history.OpTruncate:
 		out.To = amount
-	case history.Set:
+	case history.OpSet:
 		out.Value = new(cellOf(t.Value))
 	}
 	for _, pair := range t.Pairs {

@@ -13,7 +13,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/pipewhy/pwhist/compare"
-	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // A Format is a form of output.
@@ -40,7 +40,7 @@ type Printer struct {
 
 	out   *bufio.Writer
 	aside io.Writer
-	hints []history.Hint
+	hints []advice.Hint
 	err   error
 }
 
@@ -54,7 +54,7 @@ func (p *Printer) Flush() error {
 	p.fail(p.out.Flush())
 	for _, hint := range p.hints {
 		// Flags or a command to be copied stay on one line.
-		copied := hint.Step == history.AddFlags || hint.Step == history.RunCommand
+		copied := hint.Step == advice.AddFlags || hint.Step == advice.RunCommand
 		p.sayFolded("hint: ", hint.Text, p.FoldAsides && !copied)
 	}
 	p.hints = nil
@@ -81,10 +81,10 @@ func (p *Printer) prose(indent int, text string) {
 }
 
 // Hints suggests what to do next, after the results.
-func (p *Printer) Hints(hints []history.Hint) {
+func (p *Printer) Hints(hints []advice.Hint) {
 	const most = 4
 	for _, hint := range hints {
-		given := slices.ContainsFunc(p.hints, func(h history.Hint) bool { return h.Text == hint.Text })
+		given := slices.ContainsFunc(p.hints, func(h advice.Hint) bool { return h.Text == hint.Text })
 		if !given && len(p.hints) < most {
 			p.hints = append(p.hints, hint)
 		}
@@ -93,7 +93,7 @@ func (p *Printer) Hints(hints []history.Hint) {
 
 // Hint is for a hint about the command line itself. One about the data comes from package history.
 func (p *Printer) Hint(format string, args ...any) {
-	p.Hints([]history.Hint{{Text: fmt.Sprintf(format, args...)}})
+	p.Hints([]advice.Hint{{Text: fmt.Sprintf(format, args...)}})
 }
 
 // Note tells of something that was detected, skipped or waited for.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/rowfile"
 )
 
@@ -16,7 +17,7 @@ type Restore struct {
 	Path   string
 	Format rowfile.Format
 	// Written is the advice about the file.
-	Written history.Advice
+	Written advice.Advice
 }
 
 // repairJSON is what a restore and a patch have in common.
@@ -35,7 +36,7 @@ type repair struct {
 	availability  compare.Availability
 	reason        compare.Reason
 	dataset, path string
-	advice        history.Advice
+	advice        advice.Advice
 }
 
 func (r repair) json() repairJSON {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 type tracedJSON struct {
@@ -78,10 +79,10 @@ type edgeJSON struct {
 	To   nodeJSON `json:"to"`
 }
 
-func tracedOf(t *history.Traced, advice history.Advice) tracedJSON {
+func tracedOf(t *history.Traced, given advice.Advice) tracedJSON {
 	out := tracedJSON{
 		versioned: version(), Dataset: optional(t.Dataset.Name), Origins: each(t.Origins, originOf), Snapshot: t.At.ID,
-		Incident: incidentOf(t.Incident), sightJSON: sightOf(t.Usual, t.BlindSpots), Answered: t.Answered, Advice: adviceOf(advice),
+		Incident: incidentOf(t.Incident), sightJSON: sightOf(t.Usual, t.BlindSpots), Answered: t.Answered, Advice: adviceOf(given),
 	}
 	if l := t.Lineage; l != nil {
 		edgeOf := func(e history.Edge) edgeJSON { return edgeJSON{nodeOf(e.From), nodeOf(e.To)} }

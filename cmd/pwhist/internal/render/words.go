@@ -13,6 +13,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // Safe spells out whatever in s a terminal would act on or hide.
@@ -179,7 +180,7 @@ func keyText(names []string, key history.Key) string {
 }
 
 // Shell quotes a word for a command that is suggested.
-func Shell(word string) string { return history.Command{word}.String() }
+func Shell(word string) string { return advice.Command{word}.String() }
 
 func list(names []string) string {
 	const most = 12

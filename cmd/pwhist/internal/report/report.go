@@ -21,6 +21,7 @@ import (
 	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // The bounds that options can move, and how far.
@@ -219,7 +220,7 @@ func (s *subject) command(level compare.Level, more ...string) string {
 	return shell(slices.Concat([]string{"pwhist", "diff", s.Before.ID(), s.After.ID(), "--resolution", level.String()}, s.narrowing(), more)...)
 }
 
-func shell(words ...string) string { return render.Safe(history.Command(words).String()) }
+func shell(words ...string) string { return render.Safe(advice.Command(words).String()) }
 
 // Summary gives the verdict in a line that is safe for a terminal.
 func (r *Report) Summary() string {

@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 const (
@@ -88,7 +89,7 @@ func (s *subject) verdict() verdict {
 	for _, d := range s.ranked {
 		counts[d.Status]++
 		v.Projection = v.Projection || d.Projected != nil && d.Projected.Possible
-		var own history.Advice
+		var own advice.Advice
 		if d.Label != "" {
 			own = about[d.Label]
 		}
@@ -124,8 +125,8 @@ func (s *subject) verdict() verdict {
 }
 
 // hintTexts adds the hints that texts lacks. The page has the detail that further ones lead to.
-func hintTexts(texts []string, advice history.Advice) []string {
-	for _, h := range advice.Hints {
+func hintTexts(texts []string, given advice.Advice) []string {
+	for _, h := range given.Hints {
 		if !h.Further && !slices.Contains(texts, h.Text) {
 			texts = append(texts, h.Text)
 		}
