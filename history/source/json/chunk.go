@@ -16,16 +16,25 @@ var (
 	errNewKey      = errors.New("the row has a key that the first reading did not find: the file has changed")
 )
 
+const leftOutNote = "ignored keys that --columns does not name"
+
 type chunk struct {
 	*reader
-	piece text.Piece
+	claim *text.Claim
 }
 
 func (c chunk) Decode(b *source.Batch) {
-	c.piece.Give(b, c.origin)
-	d := decoder{reader: c.reader, rows: newRows(c.piece, c.pass.array), batch: b}
-	d.unnamed, d.entered = map[string]bool{}, map[string]bool{}
-	for d.next() {
+	piece := c.claim.Give(b, c.origin)
+	d := decoder{reader: c.reader, rows: newRows(piece, c.pass.array), batch: b}
+	d.unnamed = map[string]bool{}
+	d.entered = map[string]bool{}
+	for {
+		d.followPattern()
+		from := d.pos
+		between := d.place == afterElement
+		if !d.next() {
+			break
+		}
 		if d.err == nil {
 			d.err = d.decode()
 		}
@@ -35,9 +44,12 @@ func (c chunk) Decode(b *source.Batch) {
 			continue
 		}
 		if d.leftOut {
-			b.Note(d.line, "ignored keys that --columns does not name")
+			b.Note(d.line, leftOutNote)
 		}
 		b.EndRow(d.line)
+		if between {
+			d.learn(from)
+		}
 	}
 	d.findNearMisses()
 }
@@ -58,6 +70,10 @@ type decoder struct {
 	path             []byte
 	// inner has the members of the objects that paths lead into, by depth.
 	inner [][]member
+
+	pattern pattern
+	// nestedBreaks counts the line feeds within the values of a row that fits it.
+	nestedBreaks int64
 }
 
 func (d *decoder) decode() error {

@@ -24,15 +24,15 @@ type pass struct {
 	depth  int // where the next piece starts
 }
 
-func (p *pass) next(ctx context.Context, size int) (text.Piece, error) {
+func (p *pass) next(ctx context.Context, size int) (*text.Claim, error) {
 	if !p.array {
-		return p.in.Next(ctx, size, p.cutSequence)
+		return p.in.Claim(ctx, size, text.Grammar{Cut: p.cutSequence, Guess: lastRow})
 	}
-	piece, err := p.in.Next(ctx, size, p.cutArray)
+	claim, err := p.in.Claim(ctx, size, text.Grammar{Cut: p.cutArray})
 	if err == io.EOF && p.depth > 0 { //nolint:errorlint // A wrapped EOF is a failure.
 		err = fmt.Errorf("line %d: %w", p.in.Line(), errUnclosed)
 	}
-	return piece, err
+	return claim, err
 }
 
 // cutArray cuts after an element, or at the end of the file if the array is closed.
@@ -62,12 +62,8 @@ func (p *pass) cutSequence(data []byte, final bool) (int, error) {
 	if final {
 		return len(data), nil
 	}
-	if bytes.Contains(data, []byte("\n{")) {
-		for i := len(data) - 1; i > 0; i-- {
-			if data[i-1] == '\n' && startsRow(data, i) {
-				return i, nil
-			}
-		}
+	if i := lastRowFrom(data, 1); i > 0 {
+		return i, nil
 	}
 	n := 0
 	if len(data) >= scarce {
@@ -78,6 +74,25 @@ func (p *pass) cutSequence(data []byte, final bool) (int, error) {
 		}
 	}
 	return n, nil
+}
+
+// lastRow returns the last line that surely starts a row, in text from the middle of a file.
+func lastRow(window []byte) int {
+	// What comes before the window's first word is not known.
+	return lastRowFrom(window, len(window)-len(bytes.TrimLeft(window, space))+1)
+}
+
+// lastRowFrom returns the last line from data[least] on that starts a row, or 0.
+func lastRowFrom(data []byte, least int) int {
+	if !bytes.Contains(data, []byte("\n{")) {
+		return 0
+	}
+	for i := len(data) - 1; i >= least; i-- {
+		if data[i-1] == '\n' && startsRow(data, i) {
+			return i
+		}
+	}
+	return 0
 }
 
 // startsRow reports whether data[i], which is in no string, opens an object

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/internal/text"
 )
@@ -29,32 +30,31 @@ func (r *reader) discover(ctx context.Context, opts source.ReadOptions) ([]strin
 	if keys := r.guessKeys(ctx, all); keys != nil {
 		return keys, nil
 	}
-	p, err := r.begin(ctx, io.NewSectionReader(all, 0, all.Size()))
+	p, err := r.beginAgain(ctx, all)
 	if err != nil {
 		return nil, err
 	}
+	defer p.in.Close()
 	total := census{keys: map[string]int64{}}
 	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(byterange.Allow(ctx))
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxSurveys))
-	for offset := int64(0); ; {
-		var piece text.Piece
-		if piece, err = p.next(ctx, opts.Chunk()); err != nil {
+	for n := 0; err == nil; n++ {
+		var claim *text.Claim
+		claim, err = p.next(ctx, opts.Chunk())
+		if err != nil {
 			break
 		}
-		start := offset
-		offset += int64(len(piece.Data))
 		count := func() error {
-			part := survey(piece, p.array, start)
-			piece.Release()
+			part := survey(claim, p.array, n)
 			mu.Lock()
 			defer mu.Unlock()
 			return total.add(part)
 		}
-		if !piece.IsLong() {
+		if claim.IsLong() { // one at a time, however many cores there are
+			err = count()
+		} else {
 			group.Go(count)
-		} else if err = count(); err != nil { // one at a time, however many cores there are
-			break
 		}
 	}
 	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
@@ -66,14 +66,31 @@ func (r *reader) discover(ctx context.Context, opts source.ReadOptions) ([]strin
 	return total.names()
 }
 
+// beginAgain starts a pass of its own over all of the stream.
+func (r *reader) beginAgain(ctx context.Context, all *io.SectionReader) (*pass, error) {
+	return r.begin(ctx, section{io.NewSectionReader(all, 0, all.Size()), r.stream})
+}
+
+// A section is the bytes of a stream, which workers can read in place if the stream's can.
+type section struct {
+	io.Reader
+	stream source.Stream
+}
+
+func (s section) InPlace() *byterange.File { return byterange.Of(s.stream) }
+
 // A census is what the first pass found.
 type census struct {
-	keys map[string]int64 // to the offset where each first stands
+	keys map[string]int64 // to the piece, and then the offset in it, where each first stands
 	rows int64            // that are sound
 	lost source.Loss      // the first
 }
 
-func survey(piece text.Piece, array bool, offset int64) census {
+// survey counts the nth piece.
+func survey(claim *text.Claim, array bool, n int) census {
+	piece := claim.Take(nil)
+	defer piece.Release()
+	offset := int64(n) << 32
 	c := census{keys: map[string]int64{}}
 	for r := newRows(piece, array); len(c.keys) <= record.MaxColumns && r.next(); {
 		for i := 0; i < len(r.members) && r.err == nil; i++ {

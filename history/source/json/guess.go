@@ -25,24 +25,22 @@ func (r *reader) guessKeys(ctx context.Context, all *io.SectionReader) []string 
 	if guess == nil || r.shape != nil && r.shape.keyed {
 		return nil
 	}
-	p, err := r.begin(ctx, io.NewSectionReader(all, 0, all.Size()))
+	p, err := r.beginAgain(ctx, all)
 	if err != nil {
 		return nil
 	}
+	defer p.in.Close()
 	defer r.stopUnwrapping()
 	total := census{keys: map[string]int64{}}
-	var offset int64
 	for pieces := 0; pieces < samplePieces && total.rows < sampleRows; pieces++ {
-		piece, err := p.next(ctx, sampleBytes)
+		claim, err := p.next(ctx, sampleBytes)
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
 			break
 		}
 		if err != nil {
 			return nil
 		}
-		err = total.add(survey(piece, p.array, offset))
-		offset += int64(len(piece.Data))
-		piece.Release()
+		err = total.add(survey(claim, p.array, pieces))
 		if err != nil || total.lost.Err != nil {
 			return nil
 		}

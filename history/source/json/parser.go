@@ -161,11 +161,10 @@ func (p *parser) text() (escaped bool) {
 
 // skipPlain returns the first quote, backslash or control character from data[i] on.
 func skipPlain(data []byte, i int) int {
-	const ones = 0x0101010101010101
 	for ; i+8 <= len(data); i += 8 {
 		w := binary.LittleEndian.Uint64(data[i:])
 		// A borrow can mark a byte wrongly, but only above one that is marked rightly.
-		marks := ((w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones) | (w - ' '*ones)) &^ w & (0x80 * ones)
+		marks := ((w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones) | (w - ' '*ones)) &^ w & tops
 		if marks != 0 {
 			return i + bits.TrailingZeros64(marks)/8
 		}

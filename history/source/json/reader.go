@@ -79,6 +79,7 @@ func (r *reader) Version() string       { return r.pass.in.Version() }
 
 func (r *reader) Close() error {
 	r.stopUnwrapping()
+	r.pass.in.Close()
 	return r.stream.Close()
 }
 
@@ -89,11 +90,11 @@ func (r *reader) stopUnwrapping() {
 }
 
 func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
-	piece, err := r.pass.next(ctx, r.size)
+	claim, err := r.pass.next(ctx, r.size)
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	return chunk{r, piece}, nil
+	return chunk{r, claim}, nil
 }
 
 // explain adds the advice on wrapped rows to a failure, such as a row that is too long.

@@ -27,7 +27,6 @@ type rows struct {
 	parser
 	array   bool
 	place   place
-	suspect bool // some of the text is not UTF-8
 	depths  *depths
 	scratch []byte
 
@@ -38,7 +37,7 @@ type rows struct {
 }
 
 func newRows(piece text.Piece, array bool) rows {
-	r := rows{parser: parser{data: piece.Data}, array: array, line: piece.Line, suspect: !utf8.Valid(piece.Data)}
+	r := rows{parser: parser{data: piece.Data}, array: array, line: piece.Line}
 	if piece.First {
 		r.place = outside
 	}
@@ -71,7 +70,7 @@ func (r *rows) next() bool {
 		r.recover(c)
 	case c != '{':
 		r.err = errNotObject
-	case r.suspect && !utf8.Valid(r.data[r.start:r.pos]):
+	case !utf8.Valid(r.data[r.start:r.pos]):
 		r.err = text.ErrEncoding
 	}
 	r.place = afterElement

@@ -5,8 +5,8 @@ import "github.com/pipewhy/pwhist/fingerprint/record"
 // longRow is the size past which a piece is treated sparingly.
 const longRow = 2 << 20
 
-// IsLong reports whether p holds a row so long that few such fit in memory.
-func (p Piece) IsLong() bool { return len(p.Data) >= longRow }
+// IsLong reports whether c holds a row so long that few such fit in memory. A range never does.
+func (c *Claim) IsLong() bool { return c.relay == nil && len(c.piece.Data) >= longRow }
 
 // widen returns how much text to look at next for the end of a row. What is read
 // beyond that end joins the piece, and short rows take many times their size once

@@ -19,7 +19,7 @@ func TestFewShortRowsJoinALongOne(t *testing.T) {
 	})
 	in := expect.Must(Open(ctx, strings.NewReader(text), unchanged, ""))
 	p := expect.Must(in.Next(ctx, 256<<10, cutLines))
-	if len(p.Data) <= length || len(p.Data) > length+length/16 || !p.IsLong() {
+	if len(p.Data) <= length || len(p.Data) > length+length/16 || !(&Claim{piece: p}).IsLong() {
 		t.Errorf("the piece has %d bytes", len(p.Data))
 	}
 	if announced > length || announced < length-length/16 {
