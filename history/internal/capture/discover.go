@@ -75,8 +75,8 @@ func (r *reader) list(name string, inventory *source.Inventory, files builtin.Fi
 		}
 		seen[t.Label] = true
 		r.found.Tables = append(r.found.Tables, t)
-		_, isFile := files[d.Name]
-		r.pending = append(r.pending, &pendingTable{Table: t, source: d, rules: r.request.rulesFor(t.Label), mayGuess: isFile})
+		file, isFile := files[d.Name]
+		r.pending = append(r.pending, &pendingTable{Table: t, source: d, rules: r.request.rulesFor(t.Label), small: file.Small, mayGuess: isFile})
 	}
 	return nil
 }
