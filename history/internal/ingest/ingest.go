@@ -33,7 +33,7 @@ type Plan struct {
 	Progress func(rows uint64)
 }
 
-// A Pool holds the workers that read one dataset after another.
+// A Pool holds the workers that read one dataset after another. See also [Pool.Lanes].
 type Pool struct {
 	budget  run.Budget
 	workers []*worker
