@@ -27,7 +27,7 @@ type Wrapper interface {
 type Column struct {
 	// From is a column of the inner chunk, or [Constant].
 	From int
-	// Value is what a constant column has in every row.
+	// Value is what a constant column has in every row. It is well formed.
 	Value record.Value
 }
 

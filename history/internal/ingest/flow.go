@@ -75,6 +75,12 @@ func (f *flow) process(w *worker, t *task) (*piece, error) {
 	if !owned && !w.ordered { // positions depend on the rows of every chunk
 		return p, nil
 	}
+	if owned {
+		p, err := f.processColumns(w, t)
+		if p != nil {
+			return p, err
+		}
+	}
 	err := w.decode(t.Chunk, p)
 	t.Chunk = nil // it may hold as much as the batch
 	if w.ordered {

@@ -26,6 +26,8 @@ type layout struct {
 	cells   run.CellKind
 	// The source's columns that make up the key, and those whose values are kept.
 	key, kept []int
+	// stored says for each field whether it is one of those.
+	stored []bool
 	// unplaced hashes a row without its position, for a whole-row key.
 	unplaced *accel.Prefix
 }
@@ -35,7 +37,7 @@ func newLayout(plan *Plan) (*layout, error) {
 	l := &layout{
 		schema: plan.Schema, prefix: plan.Context.Prefix(), width: len(header.Columns),
 		wellFormed: header.WellFormed, ordered: plan.Context.Mode() == fingerprint.Ordered,
-		linesBefore: plan.LinesBefore,
+		linesBefore: plan.LinesBefore, stored: storedFields(plan),
 	}
 	if l.entries = plan.Rows; l.entries == nil {
 		return l, nil
@@ -69,6 +71,7 @@ type worker struct {
 	positions []uint64
 	digests   []fingerprint.Sum
 	block     run.Block
+	columns   columnWriter
 }
 
 func (w *worker) decode(chunk source.Chunk, p *piece) error {
@@ -151,6 +154,11 @@ func (w *worker) hash(p *piece) error {
 	if err := w.hashRows(w.prefix, w.ordered, w.collect); err != nil {
 		return err
 	}
+	return w.enter(p)
+}
+
+// enter gives p the sum and the entries of the rows whose digests have been collected.
+func (w *worker) enter(p *piece) error {
 	for i := range w.digests {
 		p.sum.Add(&w.digests[i])
 	}

@@ -16,12 +16,33 @@ type chunk struct {
 	schema *schema
 	first  int64 // row number
 	rows   int
+	cost   int
 	spans  [][]span
 	lost   map[int]error // by row
 
 	mu      sync.Mutex
 	settled atomic.Bool   // it has been decoded, and holds no pages
 	early   *source.Batch // its rows, if that was before Decode
+}
+
+func newChunk(name string, s *schema, first int64) *chunk {
+	c := &chunk{name: name, schema: s, first: first, spans: make([][]span, len(s.leaves))}
+	firstSpans := make([]span, len(s.leaves)) // most leaves have no second
+	for i := range c.spans {
+		c.spans[i] = firstSpans[i : i : i+1]
+	}
+	return c
+}
+
+// letGo gives up the chunk's share of its pages.
+func (c *chunk) letGo() {
+	for _, spans := range c.spans {
+		for _, s := range spans {
+			s.release()
+		}
+	}
+	c.spans = nil
+	c.settled.Store(true)
 }
 
 func (c *chunk) Decode(b *source.Batch) {
@@ -36,27 +57,20 @@ func (c *chunk) Decode(b *source.Batch) {
 
 // decode works column by column, so that each loop sees one type.
 func (c *chunk) decode(b *source.Batch) {
-	defer func() {
-		c.spans = nil
-		c.settled.Store(true)
-	}()
+	defer c.letGo()
+	w := workspaces.Get().(*workspace)
+	defer w.free()
 	b.Origin = c.name
 	b.Cells = slices.Grow(b.Cells, c.rows*b.Width)[:c.rows*b.Width]
-	for i, spans := range c.spans {
-		for _, s := range spans {
-			if s.dict != nil {
-				s.dict.spell(c.schema.leaves[i])
-			}
-		}
-	}
 	for i, n := range c.schema.columns {
-		switch n.shape {
-		case scalarShape:
-			c.scalars(b, i, n)
-		case constantShape:
+		v, ready := c.readyVector(n, w)
+		switch {
+		case ready && v.longest <= longestGathered:
+			v.gather(&b.Rows, i)
+		case n.shape == constantShape:
 			c.constants(b, i, n.constant)
 		default:
-			c.nested(b, i, n)
+			c.oneByOne(b, i, n)
 		}
 	}
 	if len(c.lost) == 0 && len(b.Data) <= record.MaxCellBytes {
@@ -78,24 +92,32 @@ func (c *chunk) decode(b *source.Batch) {
 	}
 }
 
-func (c *chunk) scalars(b *source.Batch, column int, n *node) {
-	l, data, cells, width, row := n.leaf, b.Data, b.Cells, b.Width, 0
-	for _, s := range c.spans[n.from] {
-		value := s.value
-		for i := s.from; i < s.to; i, row = i+1, row+1 {
-			cell := record.Cell{Start: uint32(len(data))}
-			if s.def == nil || s.def[i] == l.maxDef {
-				var err error
-				if data, err = s.append(data, l, value); err != nil {
-					c.lose(row, n, err)
-				}
-				cell.Tag, value = l.tag, value+1
-			}
-			cell.End = uint32(len(data))
-			cells[row*width+column] = cell
-		}
+// longestGathered is the length from which a value is better copied once than twice.
+const longestGathered = 64
+
+// A speller appends the text of a column's next value.
+type speller func(dst []byte) ([]byte, record.Tag, error)
+
+func (c *chunk) speller(n *node) speller {
+	if n.shape != scalarShape {
+		return newAssembler(c, n).row
 	}
-	b.Data = data
+	l := n.leaf
+	rest := c.spans[n.from]
+	var s span
+	return func(dst []byte) ([]byte, record.Tag, error) {
+		if s.from == s.to {
+			s = rest[0]
+			rest = rest[1:]
+		}
+		s.from++
+		if s.def != nil && s.def[s.from-1] != l.maxDef {
+			return dst, record.Null, nil
+		}
+		s.value++
+		dst, err := s.append(dst, l, s.value-1)
+		return dst, l.tag, err
+	}
 }
 
 func (c *chunk) constants(b *source.Batch, column int, v record.Value) {
@@ -106,12 +128,12 @@ func (c *chunk) constants(b *source.Batch, column int, v record.Value) {
 	}
 }
 
-func (c *chunk) nested(b *source.Batch, column int, n *node) {
-	a := newAssembler(c, n)
+func (c *chunk) oneByOne(b *source.Batch, column int, n *node) {
+	next := c.speller(n)
 	for row := range c.rows {
 		start := len(b.Data)
-		data, tag, err := a.row(b.Data)
-		if err == nil && len(data) > maxSpelledBytes {
+		data, tag, err := next(b.Data)
+		if err == nil && n.shape != scalarShape && len(data) > maxSpelledBytes {
 			err = errRowSize // escapes were no part of the chunk's cost
 		}
 		if err != nil {

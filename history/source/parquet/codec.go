@@ -17,7 +17,7 @@ import (
 
 var errPageSize = errors.New("a page does not have the size that its header gives")
 
-// codecs holds one reader's decompressors.
+// codecs holds one goroutine's decompressors.
 type codecs struct {
 	zstd   *zstd.Decoder
 	gzip   gzip.Reader
@@ -30,13 +30,13 @@ func (c *codecs) close() {
 	}
 }
 
-// decompress returns the size bytes that src stands for, in memory of their own.
-func (c *codecs) decompress(codec format.CompressionCodec, src []byte, size int) (out []byte, err error) {
+// decompress returns the size bytes that src stands for, in the given memory.
+func (c *codecs) decompress(codec format.CompressionCodec, src []byte, size int, memory *lease) (out []byte, err error) {
 	if size == 0 {
 		return nil, nil // a page of nulls may have no compressed stream at all
 	}
-	const slack = 32 // lets a decoder see the end of its input without growing dst
-	dst := make([]byte, size, size+slack)
+	// The slack also lets a decoder see the end of its input without growing dst.
+	dst := memory.bytes(size + readSlack)[:size]
 	switch codec {
 	case format.Uncompressed:
 		out = append(dst[:0], src...)

@@ -22,8 +22,28 @@ func (l *leaf) convert(to coltype.Type) bool {
 	if spell == nil {
 		return false
 	}
+	l.spelling = l.spellingFor(to)
 	l.scalar = scalar{tag: to.Tag(), native: to.Native(), append: spell}
 	return true
+}
+
+// spellingFor returns the spelling that agrees with [leaf.appenderFor].
+func (l *leaf) spellingFor(to coltype.Type) spelling {
+	switch kind := to.Kind; {
+	case l.spelling == asBytes || l.spelling == asText:
+		if kind == coltype.Binary {
+			return asBytes
+		}
+		if kind == coltype.String {
+			return asText
+		}
+	case l.spelling == asMoment: // which takes the zone from the tag
+		return asMoment
+	case l.spelling == asDouble && kind != coltype.Float64, l.spelling == asDecimal && l.scale != to.Scale:
+	case l.tag == to.Tag():
+		return l.spelling
+	}
+	return oneByOne
 }
 
 func (l *leaf) appenderFor(to coltype.Type) appender {

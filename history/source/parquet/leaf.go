@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -35,9 +34,17 @@ type leafReader struct {
 	rows         int // that start in what is left of page
 }
 
-func (l *leafReader) start(c *columnMetaData) {
+func (l *leafReader) start(c *columnMetaData, ahead *track) {
+	l.dropPage()
 	*l = leafReader{pages: l.pages}
-	l.pages.start(c)
+	l.pages.start(c, ahead)
+}
+
+func (l *leafReader) dropPage() {
+	if l.page != nil {
+		l.page.release()
+		l.page = nil
+	}
 }
 
 func (l *leafReader) fault(err error) error {
@@ -62,15 +69,15 @@ func (l *leafReader) ready() error {
 }
 
 func (l *leafReader) turn() error {
-	l.page = nil // the budget no longer counts it
+	l.dropPage() // the budget no longer counts it
 	p, err := l.pages.next()
 	if err != nil {
 		return err
 	}
-	l.page, l.entry, l.value, l.rows = p, 0, 0, p.n
-	if p.rep != nil {
-		l.rows = bytes.Count(p.rep, []byte{0})
-	}
+	l.page = p
+	l.entry = 0
+	l.value = 0
+	l.rows = p.rows
 	return nil
 }
 
@@ -107,6 +114,7 @@ func (l *leafReader) takeFromPage(rows int, spans *[]span) (cost int) {
 	case last >= 0 && (*spans)[last].page == p:
 		(*spans)[last].to = end
 	default:
+		p.share()
 		*spans = append(*spans, span{page: p, from: l.entry, to: end, value: l.value})
 	}
 	present := p.present(l.pages.leaf, l.entry, end)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
@@ -29,6 +30,8 @@ type budget struct {
 	retired, pinned int64
 	filling         bool
 	unsettled       []*chunk
+	// leased counts what is in use by anyone, the lookahead too.
+	leased atomic.Int64
 }
 
 // overBudget is the number of bytes that would have been held.
@@ -60,6 +63,17 @@ func (b *budget) retire(n int64) {
 }
 
 func (b *budget) release(n int64) { b.held -= n }
+
+// leaseLimit is where the lookahead gives up. The rest is for what has been let go,
+// and not yet used again or collected.
+func (b *budget) leaseLimit() int64 { return b.limit / 4 * 3 }
+
+// makeWay takes large pages back from the chunks, before the lookahead is asked for the next.
+func (b *budget) makeWay() {
+	if b.retired-b.pinned > b.limit/4 && b.leased.Load() > b.limit/2 {
+		b.settle()
+	}
+}
 
 // tight reports whether memory is worth more than speed.
 func (b *budget) tight() bool { return b.held > b.limit/4 }
@@ -155,24 +169,23 @@ func (r *reader) checkMemory() error {
 // firstPages returns what it takes to start reading a row group.
 func (r *reader) firstPages(g *rowGroup) int64 {
 	var pages, buffer int64
-	for i := range r.leaves {
-		own := r.leaves[i].pages
-		in := window{file: own.in.file, memory: &budget{limit: r.memory.limit}}
+	for i := range r.schema.leaves {
+		in := window{file: r.file, memory: &budget{limit: r.memory.limit}}
 		in.seek(&g.Columns[i].MetaData)
 		for range 2 {
-			h, err := readPageHeader(&in)
+			h, headerSize, err := peekHeader(&in)
 			if over, ok := errors.AsType[overBudget](err); ok {
 				pages += int64(over) // its statistics are that long
 			}
 			if err != nil {
 				break // it is a loss when its turn comes
 			}
-			pages += pageCost(own.leaf, h) + int64(own.in.ahead)
+			pages += pageCost(r.schema.leaves[i], h) + int64(r.readSize)
 			buffer = max(buffer, int64(h.CompressedPageSize))
 			if h.Type != format.DictionaryPage {
 				break
 			}
-			in.pass(int64(h.CompressedPageSize))
+			in.pass(int64(headerSize) + int64(h.CompressedPageSize))
 		}
 	}
 	return pages + buffer

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	parquetgo "github.com/parquet-go/parquet-go"
@@ -56,6 +57,7 @@ func openWithin(t *testing.T, file []byte, limit int64) source.Reader {
 	t.Cleanup(func() { expect.NoError(t, opened.Close()) })
 	r := opened.(*reader)
 	r.memory.limit = limit
+	r.readSize = 1 << 10
 	for i := range r.leaves {
 		r.leaves[i].pages.in.ahead = 1 << 10
 	}
@@ -75,7 +77,7 @@ func TestPageThatUnpacksPastItsSize(t *testing.T) {
 	} {
 		packed, err := pack(nil, make([]byte, 1000))
 		expect.NoError(t, err)
-		_, err = new(codecs).decompress(codec, packed, 10)
+		_, err = new(codecs).decompress(codec, packed, 10, newLease(new(atomic.Int64)))
 		expect.Equal(t, err, errPageSize)
 	}
 }

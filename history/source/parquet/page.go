@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math/bits"
-	"slices"
+	"math"
 
-	"github.com/parquet-go/parquet-go/encoding/bitpacked"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -29,15 +27,19 @@ var errHeader = errors.New("a page's header is damaged")
 
 // A page is a decoded data page. It never changes, so chunks share it.
 type page struct {
+	*lease
 	n        int    // entries: values, nulls and empty lists
 	rep, def []byte // for each entry, or nil where no level is above zero or below the most
 	values   values
 	dict     *dictionary // if set, indexes takes the place of values
 	indexes  []uint32
-	worstRow int // an upper bound on what a row costs
+
+	rows       int // that start in it
+	longestRow int // in entries
+	worstRow   int // an upper bound on what a row costs
 }
 
-// append appends the text of value i. A dictionary must have been spelled.
+// append appends the text of value i.
 func (p *page) append(dst []byte, l *leaf, i int) ([]byte, error) {
 	if p.dict == nil {
 		return l.append(dst, p.values.at(i))
@@ -45,23 +47,38 @@ func (p *page) append(dst []byte, l *leaf, i int) ([]byte, error) {
 	return p.dict.append(dst, l, p.indexes[i])
 }
 
-// A pageReader reads the pages of one leaf in one row group.
+// present counts the entries from i up to j that have a value.
+func (p *page) present(l *leaf, i, j int) int {
+	if p.def == nil {
+		return j - i
+	}
+	return bytes.Count(p.def[i:j], []byte{l.maxDef})
+}
+
+// A pageReader gives the pages of one leaf in one row group, in order. It takes
+// those that were decoded ahead, and decodes the others itself.
 type pageReader struct {
-	leaf   *leaf
-	codecs *codecs
-	in     window
-	codec  format.CompressionCodec
-	left   int64 // entries
-	dict   *dictionary
+	decoder
+	ahead *track // nil if there are none
+	in    window
+	dict  *dictionary
 
 	memory               *budget
 	pageBytes, dictBytes int64 // reserved for the last page and for the dictionary
 }
 
-func (r *pageReader) start(c *columnMetaData) {
+func (r *pageReader) start(c *columnMetaData, ahead *track) {
 	r.memory.retire(r.pageBytes + r.dictBytes)
-	*r = pageReader{leaf: r.leaf, codecs: r.codecs, memory: r.memory, in: r.in, codec: c.Codec, left: c.NumValues}
+	r.dropDictionary()
+	*r = pageReader{decoder: newDecoder(r.leaf, c, r.codecs), ahead: ahead, memory: r.memory, in: r.in}
 	r.in.seek(c)
+}
+
+func (r *pageReader) dropDictionary() {
+	if r.dict != nil {
+		r.dict.release()
+		r.dict = nil
+	}
 }
 
 func (r *pageReader) reserve(n int64) error {
@@ -77,220 +94,144 @@ func (r *pageReader) next() (*page, error) {
 	for r.left > 0 {
 		r.memory.retire(r.pageBytes)
 		r.pageBytes = 0
-		h, body, err := r.read()
+		got, err := r.takeDecoded()
+		if got == nil && err == nil {
+			got, err = r.decodeNow()
+		}
 		if err != nil {
 			return nil, err
 		}
-		if err := r.reserve(pageCost(r.leaf, h)); err != nil {
-			return nil, err
-		}
-		var p *page
-		switch size := int(h.UncompressedPageSize); {
-		case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid:
-			err = r.dictionary(&h.DictionaryPageHeader.V, body, size)
-		case h.Type == format.DataPage && h.DataPageHeader.Valid:
-			p, err = r.dataV1(&h.DataPageHeader.V, body, size)
-		case h.Type == format.DataPageV2 && h.DataPageHeaderV2.Valid:
-			p, err = r.dataV2(&h.DataPageHeaderV2.V, body, size)
-		case h.Type != format.IndexPage:
-			err = errHeader
-		}
-		if r.memory.tight() {
-			r.in.shrink()
-		}
-		if err != nil || p != nil && p.n > 0 {
-			return p, err
+		switch {
+		case got.dict != nil:
+			r.dict = got.dict
+			r.dictBytes = r.pageBytes // which outlast the page
+			r.pageBytes = 0
+		case got.page != nil:
+			r.link(got.page)
+			return got.page, nil
+		default:
+			got.release()
 		}
 	}
 	return nil, errors.New("it has fewer rows than the footer says")
 }
 
-func readPageHeader(in *window) (*format.PageHeader, error) {
-	h := new(format.PageHeader)
+// takeDecoded returns nothing if the page was not decoded ahead.
+func (r *pageReader) takeDecoded() (*decoded, error) {
+	if r.ahead == nil {
+		return nil, nil
+	}
+	r.memory.makeWay()
+	next, err := r.ahead.take()
+	if next == nil {
+		r.ahead = nil
+		return nil, err
+	}
+	r.in.pass(next.storedBytes)
+	r.position = next.after
+	return next.decoded, r.reserve(next.decoded.size)
+}
+
+func (r *pageReader) decodeNow() (*decoded, error) {
+	stored, err := readPage(&r.in)
+	if err != nil {
+		return nil, err
+	}
+	r.in.skip(stored.size)
+	memory := newLease(&r.memory.leased)
+	reserve := func(n int64) error {
+		if err := r.reserve(n); err != nil {
+			return err
+		}
+		return memory.grow(n, math.MaxInt64)
+	}
+	if err := reserve(pageCost(r.leaf, stored.header)); err != nil {
+		return nil, err
+	}
+	got, err := r.decode(stored, memory, reserve)
+	if r.memory.tight() {
+		r.in.shrink()
+	}
+	if err != nil {
+		memory.release()
+		return nil, err
+	}
+	if got.dict != nil {
+		got.dict.spell(r.leaf, func(room int64) bool {
+			return r.memory.held+room < r.memory.limit/4 && reserve(room) == nil
+		})
+	}
+	return got, nil
+}
+
+// link gives a page the dictionary that it refers to.
+func (r *pageReader) link(p *page) {
+	longest := p.values.longest
+	if p.indexes != nil {
+		p.dict = r.dict
+		p.needs = r.dict.share()
+		longest = r.dict.longest
+	}
+	p.worstRow = p.longestRow * (longest + r.leaf.entryCost)
+}
+
+// A storedPage is a page as the file has it.
+type storedPage struct {
+	header *format.PageHeader
+	body   []byte
+	size   int // with the header
+}
+
+// A peeker shows what comes next in the file: n bytes, or all that are left.
+type peeker interface {
+	peek(n int) ([]byte, error)
+}
+
+// peekHeader returns the header that comes next, and its length.
+func peekHeader(in peeker) (h *format.PageHeader, size int, err error) {
 	for want := 1 << 10; ; want *= 8 {
 		data, err := in.peek(want)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		size, err := decodeThrift(data, h, len(data))
+		h = new(format.PageHeader)
+		size, err = decodeThrift(data, h, len(data))
 		if err == nil {
-			in.skip(size)
 			break
 		}
 		if len(data) < want || want >= maxHeaderBytes {
-			return nil, errHeader
+			return nil, 0, errHeader
 		}
-		*h = format.PageHeader{}
 	}
 	if h.CompressedPageSize < 0 || h.UncompressedPageSize < 0 {
-		return nil, errHeader
+		return nil, 0, errHeader
 	}
 	if h.CompressedPageSize > maxPageBytes || h.UncompressedPageSize > maxPageBytes {
-		return nil, fmt.Errorf("a page is larger than the limit of %d MiB", maxPageBytes>>20)
+		return nil, 0, fmt.Errorf("a page is larger than the limit of %d MiB", maxPageBytes>>20)
 	}
-	return h, nil
+	return h, size, nil
 }
 
-// read returns the next page as stored. The body is valid until the next call.
-func (r *pageReader) read() (*format.PageHeader, []byte, error) {
-	h, err := readPageHeader(&r.in)
+// readPage returns the page that comes next, and does not pass it.
+func readPage(in peeker) (storedPage, error) {
+	h, headerSize, err := peekHeader(in)
 	if err != nil {
-		return nil, nil, err
+		return storedPage{}, err
 	}
-	size := int(h.CompressedPageSize)
-	body, err := r.in.peek(size)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case len(body) < size:
-		return nil, nil, errPageSize
-	case h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(body):
-		return nil, nil, errors.New("a page does not match its checksum")
+	size := headerSize + int(h.CompressedPageSize)
+	data, err := in.peek(size)
+	if err != nil {
+		return storedPage{}, err
 	}
-	r.in.skip(size)
-	return h, body, nil
+	if len(data) < size {
+		return storedPage{}, errPageSize
+	}
+	return storedPage{header: h, body: data[headerSize:], size: size}, nil
 }
 
-func (r *pageReader) dictionary(h *format.DictionaryPageHeader, body []byte, size int) error {
-	if r.dict != nil || h.NumValues < 0 || h.Encoding != format.Plain && h.Encoding != plainDictionary {
-		return errHeader
+func (s storedPage) check() error {
+	if s.header.CRC != 0 && uint32(s.header.CRC) != crc32.ChecksumIEEE(s.body) {
+		return errors.New("a page does not match its checksum")
 	}
-	data, err := r.codecs.decompress(r.codec, body, size)
-	if err != nil {
-		return err
-	}
-	r.dict = &dictionary{n: int(h.NumValues)}
-	r.dict.values, err = decodeValues(r.leaf, format.Plain, data, r.dict.n)
-	if err != nil {
-		return err
-	}
-	room := int64(size) + int64(r.dict.n)*spelledCost
-	if r.memory.held+room < min(r.memory.limit/4, maxPageBytes) && r.reserve(room) == nil {
-		r.dict.room = int(room)
-	}
-	r.dictBytes = r.pageBytes // which outlast the page
-	r.pageBytes = 0
 	return nil
-}
-
-func (r *pageReader) newPage(n int32) (*page, error) {
-	if n < 0 || int64(n) > r.left || n > maxPageValues {
-		return nil, errHeader
-	}
-	r.left -= int64(n)
-	return &page{n: int(n)}, nil
-}
-
-func (r *pageReader) dataV1(h *format.DataPageHeader, body []byte, size int) (*page, error) {
-	p, err := r.newPage(h.NumValues)
-	if err != nil || p.n == 0 {
-		return p, err
-	}
-	data, err := r.codecs.decompress(r.codec, body, size)
-	if err != nil {
-		return nil, err
-	}
-	if p.rep, data, err = cutLevels(data, h.RepetitionLevelEncoding, r.leaf.maxRep, p.n); err != nil {
-		return nil, err
-	}
-	if p.def, data, err = cutLevels(data, h.DefinitionLevelEncoding, r.leaf.maxDef, p.n); err != nil {
-		return nil, err
-	}
-	return p, r.decode(p, h.Encoding, data)
-}
-
-func (r *pageReader) dataV2(h *format.DataPageHeaderV2, body []byte, size int) (*page, error) {
-	p, err := r.newPage(h.NumValues)
-	if err != nil || p.n == 0 {
-		return p, err
-	}
-	reps, defs := int(h.RepetitionLevelsByteLength), int(h.DefinitionLevelsByteLength)
-	if reps < 0 || defs < 0 || defs > min(len(body), size)-reps {
-		return nil, errHeader
-	}
-	if p.rep, err = decodeLevels(body[:reps], r.leaf.maxRep, p.n); err != nil {
-		return nil, err
-	}
-	if p.def, err = decodeLevels(body[reps:reps+defs], r.leaf.maxDef, p.n); err != nil {
-		return nil, err
-	}
-	codec := r.codec
-	if h.IsCompressed.Valid && !h.IsCompressed.V {
-		codec = format.Uncompressed
-	}
-	data, err := r.codecs.decompress(codec, body[reps+defs:], size-reps-defs)
-	if err != nil {
-		return nil, err
-	}
-	return p, r.decode(p, h.Encoding, data)
-}
-
-// decode gives p, which has its levels, its values.
-func (r *pageReader) decode(p *page, encoding format.Encoding, data []byte) (err error) {
-	present := p.present(r.leaf, 0, p.n)
-	if present == p.n {
-		p.def = nil
-	} else if slices.Max(p.def) > r.leaf.maxDef {
-		return errValues
-	}
-	if encoding == format.DeltaByteArray {
-		if err := r.reserve(prefixBytes(data, present)); err != nil {
-			return err
-		}
-	}
-	stored := &p.values
-	switch {
-	case present == 0 || encoding != format.RLEDictionary && encoding != plainDictionary:
-		p.values, err = decodeValues(r.leaf, encoding, data, present)
-	case r.dict == nil || len(data) == 0:
-		err = errValues
-	default:
-		p.dict, stored = r.dict, &r.dict.values
-		if p.indexes, err = decodeRuns[uint32](data[1:], int(data[0]), present); err == nil && uint64(slices.Max(p.indexes)) >= uint64(p.dict.n) {
-			err = errValues
-		}
-	}
-	longestRow, run := 1, 0
-	for _, level := range p.rep {
-		if run++; level == 0 {
-			run = 1
-		} else if level > r.leaf.maxRep {
-			return errValues
-		}
-		longestRow = max(longestRow, run)
-	}
-	p.worstRow = longestRow * (stored.longest + r.leaf.entryCost)
-	return err
-}
-
-// present counts the entries from i up to j that have a value.
-func (p *page) present(l *leaf, i, j int) int {
-	if p.def == nil {
-		return j - i
-	}
-	return bytes.Count(p.def[i:j], []byte{l.maxDef})
-}
-
-func decodeLevels(src []byte, most byte, n int) ([]byte, error) {
-	if most == 0 {
-		return nil, nil
-	}
-	return decodeRuns[byte](src, bits.Len8(most), n)
-}
-
-// cutLevels decodes the levels at the front of a version 1 page.
-func cutLevels(data []byte, encoding format.Encoding, most byte, n int) (levels, rest []byte, err error) {
-	switch size := (n*bits.Len8(most) + 7) / 8; {
-	case most == 0:
-		return nil, data, nil
-	case encoding == format.RLE:
-		if levels, rest, err = cutPrefixed(data); err == nil {
-			levels, err = decodeLevels(levels, most, n)
-		}
-		return levels, rest, err
-	case encoding == format.BitPacked && size <= len(data):
-		levels, err = (&bitpacked.Encoding{BitWidth: bits.Len8(most)}).DecodeLevels(nil, data[:size])
-		return levels[:n], data[size:], err
-	}
-	return nil, nil, errValues
 }

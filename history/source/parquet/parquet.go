@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source"
@@ -39,11 +40,17 @@ type reader struct {
 	name   string
 	stream source.Stream
 	opts   source.ReadOptions
+	file   io.ReaderAt
 	footer *footer
 	schema *schema
 	codecs codecs
 	leaves []leafReader
 	memory budget
+	// readSize is how much of a column to read at once.
+	readSize int
+	// looksAhead is false for a small file. Ahead is nil until it is needed, and after it has stopped.
+	looksAhead bool
+	ahead      *lookahead
 	// projection is set for a file of a table that keeps its schema elsewhere.
 	projection *coltype.Projection
 
@@ -56,6 +63,7 @@ func (r *reader) open() error {
 	if err != nil {
 		return err
 	}
+	r.file = file
 	if r.footer, err = readFooter(file, r.opts); err != nil {
 		return err
 	}
@@ -71,11 +79,15 @@ func (r *reader) open() error {
 		}
 	}
 	// Long reads spare a remote file round trips, but all columns are open at once.
-	ahead := min(max(int(min(16<<20, r.memory.limit/12))/len(r.schema.leaves), 1<<10), 1<<20)
+	r.readSize = min(max(int(min(16<<20, r.memory.limit/12))/len(r.schema.leaves), 1<<10), 1<<20)
 	r.leaves = make([]leafReader, len(r.schema.leaves))
 	for i, l := range r.schema.leaves {
-		r.leaves[i].pages = pageReader{leaf: l, codecs: &r.codecs, memory: &r.memory, in: window{file: file, memory: &r.memory, ahead: ahead}}
+		in := window{file: file, memory: &r.memory, ahead: r.readSize}
+		r.leaves[i].pages = pageReader{decoder: decoder{leaf: l, codecs: &r.codecs}, memory: &r.memory, in: in}
 	}
+	r.looksAhead = slices.ContainsFunc(r.footer.RowGroups, func(g rowGroup) bool {
+		return g.unpackedBytes() >= leastForLookahead/int64(len(r.footer.RowGroups))
+	})
 	return r.checkMemory()
 }
 
@@ -118,8 +130,26 @@ func (r *reader) Version() string {
 }
 
 func (r *reader) Close() error {
+	r.letGo()
 	r.codecs.close()
 	return r.stream.Close()
+}
+
+// letGo gives up the pages, which chunks may still share.
+func (r *reader) letGo() {
+	r.stopLookahead()
+	for i := range r.leaves {
+		r.leaves[i].dropPage()
+		r.leaves[i].pages.dropDictionary()
+	}
+	r.leaves = nil
+}
+
+func (r *reader) stopLookahead() {
+	if r.ahead != nil {
+		r.ahead.stop()
+		r.ahead = nil
+	}
 }
 
 func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
@@ -132,10 +162,14 @@ func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 		}
 		r.enter(&r.footer.RowGroups[r.group])
 	}
-	c := &chunk{name: r.name, schema: r.schema, first: r.row + 1, spans: make([][]span, len(r.leaves))}
+	c := newChunk(r.name, r.schema, r.row+1)
 	err := guard(func() error { return r.fill(c) })
 	r.memory.filling = false
 	r.memory.pinned = 0
+	if err != nil {
+		r.stopLookahead()
+		c.letGo()
+	}
 	if over, ok := errors.AsType[overBudget](err); ok {
 		return nil, r.tooLarge(max(int64(over), r.firstPages(&r.footer.RowGroups[r.group-1])))
 	}
@@ -154,13 +188,27 @@ func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 // enter starts a row group, or passes over one of another share.
 func (r *reader) enter(g *rowGroup) {
 	r.end += g.NumRows
-	if !r.opts.Share.Owns(r.group) {
+	if !r.opts.Share.Owns(r.group) || g.NumRows == 0 {
 		r.row = r.end
+		r.group++
+		return
 	}
+	tracks := r.tracks()
 	r.group++
 	for i := range r.leaves {
-		r.leaves[i].start(&g.Columns[i].MetaData)
+		r.leaves[i].start(&g.Columns[i].MetaData, tracks[i])
 	}
+}
+
+// tracks returns the lookahead's track for each leaf of the next row group, or nils.
+func (r *reader) tracks() []*track {
+	if !r.looksAhead {
+		return make([]*track, len(r.leaves))
+	}
+	if r.ahead == nil || r.ahead.stopped { // which only this goroutine sets
+		r.ahead = r.newLookahead()
+	}
+	return r.ahead.enter(r.group)
 }
 
 // fill gives c the next rows of the group. It takes them in steps so small that
@@ -168,7 +216,7 @@ func (r *reader) enter(g *rowGroup) {
 func (r *reader) fill(c *chunk) error {
 	target := min(r.opts.Chunk(), record.MaxRowBytes)
 	left := r.end - r.row
-	for size := 0; size < target && left > 0; {
+	for c.cost < target && left > 0 {
 		if c.rows > 0 && r.atEndOfLargePages() {
 			break // so that no chunk needs both the old page and the new
 		}
@@ -184,7 +232,8 @@ func (r *reader) fill(c *chunk) error {
 		r.memory.filling = true
 		for i := range r.leaves {
 			n, err := r.leaves[i].take(step, &c.spans[i])
-			if size += n; err == nil && size > maxChunkBytes {
+			c.cost += n
+			if err == nil && c.cost > maxChunkBytes {
 				err = errRowSize
 			}
 			if err != nil {
@@ -216,7 +265,7 @@ func (r *reader) atEndOfLargePages() bool {
 }
 
 func (r *reader) finish() error {
-	r.leaves = nil // their buffers need not wait for Close
+	r.letGo() // their buffers need not wait for Close
 	if err := r.stream.Unchanged(); err != nil {
 		return err
 	}

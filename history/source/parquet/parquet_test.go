@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	parquetgo "github.com/parquet-go/parquet-go"
@@ -243,14 +244,15 @@ func FuzzPage(f *testing.F) {
 	f.Add([]byte("\x80\x01\x04\x01\x00\x80\x01\x04\x01\x02a"), uint8(format.ByteArray), uint8(format.DeltaByteArray), uint8(1))
 	f.Add([]byte("\x02\x00\x00\x00\x03\x05"), uint8(format.Boolean), uint8(format.RLE), uint8(8))
 	f.Fuzz(func(t *testing.T, data []byte, physical, encoding, n uint8) {
-		if runs, err := decodeRuns[uint32](data, int(encoding), int(n)); err == nil {
-			expect.Equal(t, len(runs), int(n))
+		runs := make([]uint32, n)
+		if decodeRuns(runs, data, int(encoding), 100) == nil {
+			expect.Equal(t, slices.Max(append(runs, 0)) < 100, true)
 		}
 		hadoopLZ4(make([]byte, n), data)
 		l := &leaf{physical: format.Type(physical % 8), width: [...]int{1, 4, 8, 12, 4, 8, 0, 3}[physical%8]}
 		var v values
 		if guard(func() (err error) {
-			v, err = decodeValues(l, format.Encoding(encoding), data, int(n))
+			v, err = decodeValues(l, format.Encoding(encoding), data, int(n), newLease(new(atomic.Int64)))
 			return err
 		}) != nil {
 			return

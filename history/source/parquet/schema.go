@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -34,6 +35,9 @@ type leaf struct {
 	width          int // of a value in bytes, or 0 if it varies
 	maxDef, maxRep byte
 	entryCost      int // what a cell takes beyond its stored bytes
+	spelling       spelling
+	scale          int           // of a decimal
+	unit           time.Duration // of a timestamp
 	// untyped marks a column whose annotation says that it is always null.
 	untyped bool
 }
@@ -207,6 +211,7 @@ func (s *schema) scalar(e *element) (*node, error) {
 		return nil, source.Refuse("column %q: %w", e.path, err)
 	}
 	_, l.untyped = e.LogicalType.Value.(*format.NullType)
+	l.chooseSpelling(logicalType(e.SchemaElement))
 	l.entryCost = costOfEntry(e)
 	s.leaves = append(s.leaves, l)
 	return &node{name: e.Name, def: e.def, from: len(s.leaves) - 1, to: len(s.leaves), leaf: l}, nil

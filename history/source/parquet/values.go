@@ -21,6 +21,8 @@ type values struct {
 	offsets []uint32
 	gap     uint32
 	longest int
+	// valid is set for text that is all UTF-8.
+	valid bool
 }
 
 func (v *values) at(i int) []byte {
@@ -39,24 +41,26 @@ func (v *values) size(i, j int) int {
 }
 
 // decodeValues decodes n values, and may keep src.
-func decodeValues(l *leaf, encoding format.Encoding, src []byte, n int) (v values, err error) {
+func decodeValues(l *leaf, encoding format.Encoding, src []byte, n int, memory *lease) (v values, err error) {
 	v = values{width: l.width, longest: l.width}
 	switch varying := l.width == 0; {
 	case n == 0:
+		v.valid = true
 		return v, nil
 	case l.physical == format.Boolean && encoding == format.Plain:
 		if len(src)*8 < n {
 			return v, errValues
 		}
-		v.data = make([]byte, n)
+		v.data = memory.bytes(n)
 		unpack(v.data, src, 1)
 	case l.physical == format.Boolean && encoding == format.RLE:
-		if src, _, err = cutPrefixed(src); err == nil {
-			v.data, err = decodeRuns[byte](src, 1, n)
+		src, _, err = cutPrefixed(src)
+		if err == nil {
+			v.data = memory.bytes(n)
+			err = decodeRuns(v.data, src, 1, anyByte)
 		}
 	case encoding == format.Plain && varying:
-		v.data, v.gap = src, 4
-		v.offsets, err = plainOffsets(src, n)
+		err = v.findPlain(src, n, memory)
 	case encoding == format.Plain:
 		v.data = src
 	case encoding == format.ByteStreamSplit && !varying && len(src) == n*l.width:
@@ -69,28 +73,38 @@ func decodeValues(l *leaf, encoding format.Encoding, src []byte, n int) (v value
 	if err != nil || len(v.data) < n*v.width || v.width == 0 && len(v.offsets) != n+1 {
 		return v, errValues // the decoders' own errors may quote a value
 	}
-	for i := 0; v.width == 0 && i < n; i++ {
+	for i := 0; v.width == 0 && v.gap == 0 && i < n; i++ {
 		v.longest = max(v.longest, len(v.at(i)))
 	}
+	v.valid = l.spelling == asText && v.allUTF8(n)
 	return v, nil
 }
 
-func plainOffsets(src []byte, n int) ([]uint32, error) {
+// anyByte is the bound of numbers that may be anything.
+const anyByte = 1 << 8
+
+// findPlain finds n values that each follow their length.
+func (v *values) findPlain(src []byte, n int, memory *lease) error {
 	if len(src)/4 < n {
-		return nil, errValues
+		return errValues
 	}
-	offsets, at := make([]uint32, n+1), uint64(0)
-	for i := 1; i <= n; i++ {
+	offsets := memory.numbers(n + 1)
+	var at, longest uint64
+	for i := range offsets[:n] {
 		if at+4 > uint64(len(src)) {
-			return nil, errValues
+			return errValues
 		}
-		at += 4 + uint64(binary.LittleEndian.Uint32(src[at:]))
 		offsets[i] = uint32(at)
+		length := uint64(binary.LittleEndian.Uint32(src[at : at+4]))
+		longest = max(longest, length)
+		at += 4 + length
 	}
 	if at > uint64(len(src)) {
-		return nil, errValues
+		return errValues
 	}
-	return offsets, nil
+	offsets[n] = uint32(at)
+	*v = values{data: src, offsets: offsets, gap: 4, longest: int(longest)}
+	return nil
 }
 
 func (v *values) decodeDelta(physical format.Type, encoding format.Encoding, src []byte, n int) error {
@@ -159,57 +173,4 @@ func cutPrefixed(src []byte) (inner, rest []byte, err error) {
 	}
 	end := 4 + int(binary.LittleEndian.Uint32(src))
 	return src[4:end], src[end:], nil
-}
-
-// decodeRuns decodes n numbers of the given width from repeated and bit-packed
-// runs. Unlike the library's decoder, it never allocates for more than n, whatever
-// length a damaged run claims.
-func decodeRuns[T byte | uint32](src []byte, width, n int) ([]T, error) {
-	if width > 32 {
-		return nil, errValues
-	}
-	all := make([]T, n)
-	for out := all; len(out) > 0; {
-		header, size := binary.Uvarint(src)
-		if size <= 0 || header>>33 != 0 {
-			return nil, errValues
-		}
-		src = src[size:]
-		count, bytes := header>>1, uint64(width+7)/8
-		if header&1 == 1 {
-			count, bytes = count*8, count*uint64(width)
-		}
-		run := out[:min(count, uint64(len(out)))]
-		switch {
-		case header&1 == 1 && len(src)*8 >= len(run)*width:
-			unpack(run, src, width)
-		case header&1 == 0 && uint64(len(src)) >= bytes:
-			var value [4]byte
-			copy(value[:], src[:bytes])
-			for i := range run {
-				run[i] = T(binary.LittleEndian.Uint32(value[:]))
-			}
-		default:
-			return nil, errValues
-		}
-		out, src = out[len(run):], src[min(bytes, uint64(len(src))):]
-	}
-	return all, nil
-}
-
-// unpack reads numbers that are packed from the lowest bit up.
-func unpack[T byte | uint32](out []T, src []byte, width int) {
-	mask := uint64(1)<<width - 1
-	for i := range out {
-		bit := uint(i * width)
-		var word uint64
-		if tail := src[bit/8:]; len(tail) >= 8 {
-			word = binary.LittleEndian.Uint64(tail)
-		} else {
-			var padded [8]byte
-			copy(padded[:], tail)
-			word = binary.LittleEndian.Uint64(padded[:])
-		}
-		out[i] = T(word >> (bit % 8) & mask)
-	}
 }

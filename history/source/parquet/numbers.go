@@ -1,0 +1,152 @@
+package parquet
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/pipewhy/pwhist/history/internal/direct"
+)
+
+// The functions in this file make text eight bytes at a time, in a word whose
+// lowest byte comes first.
+
+// zeros makes a word of digits text.
+const zeros = 0x3030303030303030
+
+// eightDigits returns the digits of n, which is less than 1e8, a byte for each. It
+// halves them three times, and divides all the halves at once by multiplying.
+func eightDigits(n uint64) uint64 {
+	high := n * 109951163 >> 40
+	n = high | (n-high*10000)<<32
+	high = n * 10486 >> 20 & 0x0000007f0000007f
+	n = n<<16 - high*(100<<16-1)
+	high = n * 103 >> 10 & 0x000f000f000f000f
+	return n<<8 - high*(10<<8-1)
+}
+
+// withoutLeadingZeros returns the text of eight digits, and its length. It keeps the last.
+func withoutLeadingZeros(digits uint64) (text uint64, length uint32) {
+	skip := uint32(bits.TrailingZeros64(digits|1<<56)) & 56
+	return (digits | zeros) >> skip, 8 - skip/8
+}
+
+// significant counts digits up to the last that is not zero.
+func significant(digits uint64) uint32 { return uint32(bits.Len64(digits)+7) / 8 }
+
+// putSign writes a minus sign that the text overwrites if sign is 0 and not 1. It
+// returns the offset of that text.
+func (r *room) putSign(sign uint64) uint32 {
+	r[8] = '-'
+	return 8 + uint32(sign)
+}
+
+// finish pads a text that ends at the given offset, and returns the field's size.
+func (r *room) finish(word uint64, end uint32) uint32 {
+	r.put(end, 0)
+	r.put(0, word+uint64(end-8))
+	return direct.FieldSize(end - 8)
+}
+
+func magnitude(n int64) (abs, sign uint64) {
+	return uint64(n ^ n>>63 - n>>63), uint64(n) >> 63
+}
+
+func putBools(out rooms, ends []uint32, word uint64, raw []byte) int {
+	const (
+		yes = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+		no  = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
+	)
+	for i, at := range ends {
+		isTrue := (uint64(raw[i]) + 255) >> 8
+		r := out.at(at)
+		r.put(0, word+5-isTrue)
+		r.put(8, no-isTrue*(no-yes))
+		ends[i] = at + 16
+	}
+	return len(ends)
+}
+
+func putIntegers(out rooms, ends []uint32, word uint64, values integers) int {
+	for i, at := range ends {
+		n := values.at(i)
+		r := out.at(at)
+		if uint64(n) < 1e8 {
+			text, length := withoutLeadingZeros(eightDigits(uint64(n)))
+			r.put(0, word+uint64(length))
+			r.put(8, text)
+			ends[i] = at + 16
+			continue
+		}
+		abs, sign := magnitude(n)
+		end := r.putSign(sign)
+		groups := [3]uint64{abs / 1e16, abs / 1e8 % 1e8, abs % 1e8}
+		first := 0
+		for first < 2 && groups[first] == 0 {
+			first++
+		}
+		text, length := withoutLeadingZeros(eightDigits(groups[first]))
+		r.put(end, text)
+		end += length
+		for _, group := range groups[first+1:] {
+			r.put(end, eightDigits(group)|zeros)
+			end += 8
+		}
+		ends[i] = at + r.finish(word, end)
+	}
+	return len(ends)
+}
+
+// putDoubles takes those that a decimal of at most 15 digits reads back as. No two
+// such decimals are one double, so without its trailing zeros it is the shortest.
+func putDoubles(out rooms, ends []uint32, word uint64, values integers) int {
+	for i, at := range ends {
+		stored := values.wide(i)
+		abs := math.Float64frombits(stored &^ (1 << 63))
+		r := out.at(at)
+		end := r.putSign(stored >> 63)
+		var whole, fraction uint64 // as digits
+		if cents := int64(abs*100 + 0.5); uint64(cents) < 1e8 && float64(cents)/100 == abs {
+			digits := eightDigits(uint64(cents))
+			whole = digits << 16
+			fraction = digits >> 48
+		} else if scaled := int64(abs*1e7 + 0.5); uint64(scaled-10) < 1e15-10 && float64(scaled)/1e7 == abs {
+			whole = eightDigits(uint64(scaled) / 1e7)
+			fraction = eightDigits(uint64(scaled)%1e7) >> 8
+		} else {
+			return i
+		}
+		text, length := withoutLeadingZeros(whole)
+		r.put(end, text)
+		end += length
+		r.put(end, '.'|(fraction|zeros)<<8)
+		end += significant(fraction << 8) // with the point, unless there is no digit
+		ends[i] = at + r.finish(word, end)
+	}
+	return len(ends)
+}
+
+var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// putDecimals takes those that have at most eight digits before the point.
+func putDecimals(out rooms, ends []uint32, word uint64, values integers, scale int) int {
+	if scale == 0 {
+		return putIntegers(out, ends, word, values)
+	}
+	unit := powersOfTen[scale]
+	for i, at := range ends {
+		abs, sign := magnitude(values.at(i))
+		whole := abs / unit
+		if whole >= 1e8 {
+			return i
+		}
+		r := out.at(at)
+		end := r.putSign(sign)
+		text, length := withoutLeadingZeros(eightDigits(whole))
+		r.put(end, text)
+		end += length
+		r.put(end, '.')
+		r.put(end+1, (eightDigits(abs%unit)|zeros)>>(64-8*uint(scale)))
+		ends[i] = at + r.finish(word, end+1+uint32(scale))
+	}
+	return len(ends)
+}
