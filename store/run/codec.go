@@ -69,7 +69,7 @@ func (e *encoder) keys(dst []byte, b *Block) []byte {
 		rest, last = append(rest, key[shared:]...), key
 	}
 	e.buf = rest
-	dst = AppendBytes(append(dst, keysFront), rest, e.compression)
+	dst = appendText(append(dst, keysFront), rest)
 	return e.ints(e.ints(dst, &e.shared), &e.length)
 }
 
@@ -111,6 +111,7 @@ func sumBytes(sums []fingerprint.Sum) []byte {
 type blockDecoder struct {
 	Decoder
 	shared, length ints
+	suffixes       []byte
 }
 
 // block decodes data into b, which keeps pointing into it.
@@ -165,7 +166,8 @@ func (d *blockDecoder) keys(keys *strs, n int) {
 }
 
 func (d *blockDecoder) frontCoded(keys *strs, n int) {
-	rest := d.Bytes()
+	d.suffixes = d.appendBytes(d.suffixes[:0])
+	rest := d.suffixes
 	d.ints(&d.shared, n)
 	d.ints(&d.length, n)
 	var last []byte

@@ -44,8 +44,9 @@ type cutter struct {
 
 // A track is the progress through one chain.
 type track struct {
-	held *held
-	run  *Run
+	held    *held
+	reached *progress
+	run     *Run
 	// open is the block that reaches into the next range, and next the one after it.
 	open *sharedBlock
 	next int
@@ -74,6 +75,7 @@ func (s *Scratch) newCutter(sides ...[]chain) *cutter {
 			t := track{run: runOf(ch)}
 			if t.run == nil {
 				t.held = ch.(*held)
+				t.reached = new(progress)
 				inMemory = append(inMemory, t.held)
 			} else if t.run.peak > ordinaryPeak || !c.addMarks(&t.run.last, t.run.peak/2) {
 				return nil
@@ -181,7 +183,7 @@ func (c *cutter) nextCut() (key []byte, weight int) {
 // appendParts appends the parts of a chain that may have keys of the range that ends at to.
 func (c *cutter) appendParts(parts []part, t *track, to []byte) []part {
 	if t.held != nil {
-		return append(parts, part{held: t.held})
+		return append(parts, part{held: t.held, reached: t.reached})
 	}
 	for t.open != nil || t.next < t.run.Blocks() {
 		if t.open == nil {

@@ -1,6 +1,9 @@
 package run
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // cellsAt is [Row.Cells] for a block that other cores may be reading. It puts
 // packed values together in buffer.
@@ -36,6 +39,10 @@ func (b *Block) gather(l *listing, refs []sortRef, layout Layout, most limits) (
 	cells := layout.Cells != NoCells
 	if len(refs) == len(l.refs) && l.scattered {
 		l.touchRest()
+		l.plain = !slices.ContainsFunc(l.spans, func(s span) bool { return !s.isPlain() })
+	}
+	if l.scattered && l.plain {
+		return b.gatherPlain(l.spans, refs, cells, most), nil
 	}
 	var buffer []byte
 	for len(refs) > 0 && !b.reaches(most) {
@@ -59,6 +66,61 @@ func (b *Block) gather(l *listing, refs []sortRef, layout Layout, most limits) (
 		refs = refs[1:]
 	}
 	return refs, nil
+}
+
+// isPlain reports whether the entries are as rows that were just read usually are: one row
+// each, with no number, no position and no packed values.
+func (b *Block) isPlain() bool {
+	return b.single() && b.numbers.allZero() && b.positions.allZero() && !b.packed.present
+}
+
+func (c *ints) allZero() bool { return len(c.list) == 0 && c.first == 0 && c.step == 0 }
+
+// gatherPlain is gather for an empty block and entries that are plain.
+func (b *Block) gatherPlain(spans []span, refs []sortRef, withCells bool, most limits) []sortRef {
+	n := min(len(refs), most.entries)
+	keys := b.keys.data
+	cells := b.cells.data
+	keyEnds := slices.Grow(b.keys.bounds.list, n+1)[:n+1]
+	cellEnds := slices.Grow(b.cells.bounds.list, n+1)[:n+1]
+	sums := slices.Grow(b.sums, n)[:n]
+	keyEnds[0] = 0
+	cellEnds[0] = 0
+	for at, ref := range refs[:n] {
+		src := spans[ref.span].Block
+		i := int(ref.index)
+		keys = append(keys, src.keys.at(i)...)
+		if withCells {
+			cells = append(cells, src.cells.at(i)...)
+		}
+		keyEnds[at+1] = uint64(len(keys))
+		cellEnds[at+1] = uint64(len(cells))
+		sums[at] = src.sums[i]
+		if len(keys)+len(cells) >= most.bytes {
+			n = at + 1
+			break
+		}
+	}
+	b.keys = strs{keys, intsOf(keyEnds[:n+1])}
+	b.cells = strs{cells, intsOf(cellEnds[:n+1])}
+	b.sums = sums[:n]
+	b.numbers.n = n
+	b.positions.n = n
+	b.counts.n = n
+	b.counts.first = 1
+	return refs[n:]
+}
+
+// intsOf returns a column of at least two numbers, in the memory of list.
+func intsOf(list []uint64) ints {
+	c := ints{n: len(list), first: list[0], step: list[1] - list[0], list: list[:0]}
+	for i, v := range list {
+		if v != c.at(i) {
+			c.list = list
+			break
+		}
+	}
+	return c
 }
 
 // touchRest is touch for what sorting did not read.

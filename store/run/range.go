@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"sort"
+	"sync"
 )
 
 // A keyRange is the entries with keys from one up to, and without, another.
@@ -16,8 +17,9 @@ type keyRange struct {
 
 // A part is a chain in memory, or one block of a run.
 type part struct {
-	held   *held
-	shared *sharedBlock
+	held    *held
+	reached *progress
+	shared  *sharedBlock
 }
 
 // A listing puts entries in order and leaves them where they are.
@@ -26,8 +28,12 @@ type listing struct {
 	// spans has the entries of the parts that are in range, and each of refs names one.
 	spans       []span
 	refs, spare []sortRef
+	counts      []uint32
+	dense       densifier
 	// scattered is false while refs has the entries of one span after those of another.
 	scattered bool
+	// plain says, once gathering has begun, that every span is so.
+	plain bool
 	// folds has an entry for each key that repeats.
 	folds folder
 	// touched keeps reads alive whose only purpose is to fill the cache.
@@ -62,29 +68,71 @@ func (r *keyRange) load() error {
 // appendSpans appends the entries of p that are in range.
 func (r *keyRange) appendSpans(spans []span, p part) []span {
 	if p.shared != nil {
-		return r.appendSpan(spans, &p.shared.block, p.shared)
+		return appendUnlessEmpty(spans, r.within(&p.shared.block, p.shared, unknown))
 	}
 	blocks := p.held.blocks
-	first := sort.Search(len(blocks)-1, func(i int) bool { return bytes.Compare(blocks[i].lastKey(), r.from) >= 0 })
-	for i, b := range blocks[first:] {
-		if i > 0 && r.to != nil && bytes.Compare(b.keys.at(0), r.to) >= 0 {
-			break
-		}
-		spans = r.appendSpan(spans, b, nil)
+	n, start := p.reached.after(r.number - 1)
+	if start == unknown {
+		n = sort.Search(len(blocks)-1, func(i int) bool { return bytes.Compare(blocks[i].lastKey(), r.from) >= 0 })
 	}
-	return spans
+	for {
+		s := r.within(blocks[n], nil, start)
+		spans = appendUnlessEmpty(spans, s)
+		if s.to < s.Len() || n == len(blocks)-1 {
+			p.reached.set(r.number, n, s.to)
+			return spans
+		}
+		n++
+		start = 0
+	}
 }
 
-func (r *keyRange) appendSpan(spans []span, b *Block, shared *sharedBlock) []span {
-	s := span{Block: b, to: b.Len(), shared: shared}
-	s.from = sort.Search(s.to, func(i int) bool { return bytes.Compare(b.keys.at(i), r.from) >= 0 })
-	if r.to != nil {
-		s.to = s.from + gallop(s.to-s.from, func(i int) bool { return bytes.Compare(b.keys.at(s.from+i), r.to) >= 0 })
-	}
+func appendUnlessEmpty(spans []span, s span) []span {
 	if s.from == s.to {
 		return spans
 	}
 	return append(spans, s)
+}
+
+const unknown = -1
+
+// progress is where in a chain some range ended. It usually spares the next a search.
+type progress struct {
+	mu sync.Mutex
+	// ranges counts that range and those before it.
+	ranges, block, entry int
+}
+
+func (p *progress) after(number int) (block, entry int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ranges != number+1 {
+		return 0, unknown
+	}
+	return p.block, p.entry
+}
+
+func (p *progress) set(number, block, entry int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ranges <= number {
+		p.ranges = number + 1
+		p.block = block
+		p.entry = entry
+	}
+}
+
+// within returns the entries of b that are in range. The first is start, if that is known.
+func (r *keyRange) within(b *Block, shared *sharedBlock, start int) span {
+	s := span{Block: b, to: b.Len(), shared: shared}
+	s.from = start
+	if start == unknown {
+		s.from = sort.Search(s.to, func(i int) bool { return bytes.Compare(b.keys.at(i), r.from) >= 0 })
+	}
+	if r.to != nil {
+		s.to = s.from + gallop(s.to-s.from, func(i int) bool { return bytes.Compare(b.keys.at(s.from+i), r.to) >= 0 })
+	}
+	return s
 }
 
 // gallop is [sort.Search] for an answer that is usually small.
@@ -101,6 +149,7 @@ func gallop(n int, found func(int) bool) int {
 func (r *keyRange) list(side int) *listing {
 	l := &r.sides[side]
 	l.spans = l.spans[:0]
+	l.touchNext(r.number)
 	for _, p := range l.parts {
 		l.spans = r.appendSpans(l.spans, p)
 	}
@@ -175,6 +224,19 @@ func (l *listing) touch(data []byte) {
 		sum += data[i]
 	}
 	l.touched = sum
+}
+
+// touchNext is touch for the keys that a range is likely to have in each of many blocks.
+func (l *listing) touchNext(number int) {
+	for _, p := range l.parts {
+		if p.held == nil || len(p.held.blocks) > 1 || number == 0 {
+			continue
+		}
+		if _, start := p.reached.after(number - 1); start != unknown {
+			b := p.held.blocks[0]
+			l.touch(b.keys.span(start, min(start+start/number+8, b.Len())))
+		}
+	}
 }
 
 // fold replaces the sorted refs that share a key by one to their sum.

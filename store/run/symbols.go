@@ -33,6 +33,20 @@ func appendSymbols(dst, data []byte) []byte {
 	return append(dst, coded...)
 }
 
+// appendText is AppendBytes for bytes that may be as random as the digits of a UUID.
+// The matches that zstd finds in those save nothing, and treble the time to code them.
+func appendText(dst, data []byte) []byte {
+	const sampleBytes = 8 << 10
+	if len(data) >= 4*sampleBytes {
+		sample := data[len(data)/2:][:sampleBytes]
+		matched := len(AppendBytes(dst, sample, Compressed))
+		if len(appendSymbols(dst, sample)) <= matched {
+			return appendSymbols(dst, data)
+		}
+	}
+	return AppendBytes(dst, data, Compressed)
+}
+
 func (d *Decoder) appendRepeat(dst []byte) ([]byte, bool) {
 	n, symbol := d.count(huff0.BlockSizeMax), d.Take(1)
 	if n == 0 || symbol == nil {
