@@ -235,6 +235,15 @@ func (c *ints) setLast(v uint64) {
 // extend adds some of the numbers of another column, each plus offset.
 func (c *ints) extend(src *ints, from, to int, offset uint64) {
 	for i := from; i < to; i++ {
+		if len(c.list) > 0 && len(src.list) > 0 {
+			start := len(c.list)
+			c.list = append(c.list, src.list[i:to]...)
+			for j := start; j < len(c.list); j++ {
+				c.list[j] += offset
+			}
+			c.n += to - i
+			return
+		}
 		if len(c.list)+len(src.list) == 0 && i >= from+2 { // two have fitted the sequence, so the rest do
 			c.n += to - i
 			return

@@ -15,7 +15,7 @@ const (
 	rangeFactor = 2
 	// A range should fit in a core's cache, and yet be worth the search of every chain.
 	smallestRange = 1 << 20
-	largestRange  = 4 << 20
+	largestRange  = 2 << 20
 	bytesPerChain = 2 << 10
 	// sampleBytes is how much of the entries in memory one mark stands for.
 	sampleBytes = 64 << 10

@@ -12,6 +12,8 @@ type pipeline[T any] struct {
 
 	current      *job[T]
 	queue, spare []*job[T]
+	// waiting has the jobs of the queue that no goroutine has begun.
+	waiting chan *job[T]
 	// weight is that of the queue.
 	weight int
 	err    error
@@ -25,7 +27,7 @@ type job[T any] struct {
 }
 
 func newPipeline[T any](c *cutter, work func(*keyRange, *T) error) *pipeline[T] {
-	return &pipeline[T]{cutter: c, work: work}
+	return &pipeline[T]{cutter: c, work: work, waiting: make(chan *job[T], 2*runtime.GOMAXPROCS(0))}
 }
 
 // next returns a result that is valid until the next call, or nil at the end.
@@ -61,8 +63,7 @@ func (p *pipeline[T]) next() (*T, error) {
 }
 
 func (p *pipeline[T]) fill() {
-	most := 2 * runtime.GOMAXPROCS(0)
-	for len(p.queue) < most && rangeFactor*p.weight < p.cutter.scratch.allowance() && !p.cutter.done {
+	for len(p.queue) < cap(p.waiting) && rangeFactor*p.weight < p.cutter.scratch.allowance() && !p.cutter.done {
 		j := takeLast(&p.spare)
 		p.cutter.cut(&j.keyRange)
 		j.done = make(chan struct{})
@@ -70,9 +71,14 @@ func (p *pipeline[T]) fill() {
 		p.weight += j.weight
 		if alone := j.number == 0 && p.cutter.done; alone {
 			j.run(p.work)
-		} else {
-			p.cutter.scratch.working.Go(func() { workOnRange(func() { j.run(p.work) }) })
+			return
 		}
+		// The scheduler favours the newest goroutine, so each takes the oldest job.
+		p.waiting <- j
+		p.cutter.scratch.working.Go(func() {
+			oldest := <-p.waiting
+			workOnRange(func() { oldest.run(p.work) })
+		})
 	}
 }
 
