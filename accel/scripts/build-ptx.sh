@@ -8,6 +8,6 @@ for package in cuda internal/csvgpu; do
 	ptx=${1:-$accel}/$package/kernel.ptx
 	nvcc -ptx -arch=compute_75 -Werror all-warnings -o "$ptx" "$accel/$package/kernel.cu"
 	# A driver refuses PTX that declares a newer version than its own. The kernels use
-	# nothing newer than CUDA 11's, which ptxas checks.
-	sed -i 's/^\.version .*/.version 7.0/' "$ptx"
+	# nothing newer than CUDA 11's, which ptxas checks, but for a hint about wide loads.
+	sed -i -e 's/^\.version .*/.version 7.0/' -e '/\.pragma "used_bytes_mask /d' "$ptx"
 done

@@ -29,3 +29,20 @@ if grep -e '--- SKIP' -e 'leaving out the GPU' "$work/test.log"; then
 	fail "some tests did not reach the stand-in driver"
 fi
 grep '^ok' "$work/test.log"
+
+go build -tags cuda -o "$work/" ./cmd/pwhist
+go build -o "$work/pwhist-qualify-gpu" ./tests/bench
+cd "$work"
+loads_driver() {
+	LD_DEBUG=files ./pwhist "$@" >loaded.log 2>&1 || { cat loaded.log; fail "pwhist $* failed"; }
+	grep -q libcuda loaded.log
+}
+{ echo id; seq 500000; } >small.csv
+loads_driver version --accel cuda || fail "the loading of the driver goes unnoticed"
+for command in version "capture small.csv --key id --keep-values" "restore small --output restored.csv" verify; do
+	# shellcheck disable=SC2086 # a command is several words
+	if loads_driver $command; then fail "pwhist $command loads the driver"; fi
+done
+
+./pwhist-qualify-gpu -only gpu -rows 1000 -runs 1 -dir . | tee qualify.log
+grep -q '^NO GPU WAS QUALIFIED' qualify.log || fail "the stand-in driver passed for a GPU"

@@ -18,8 +18,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// gpuTimeLimit leaves time to remove the files within five minutes.
-const gpuTimeLimit = 280 * time.Second
+const (
+	// gpuTimeLimit leaves time to remove the files within five minutes.
+	gpuTimeLimit = 280 * time.Second
+	// hangLimit is far longer than any one capture should take.
+	hangLimit = 90 * time.Second
+)
 
 // A qualifier tests and times a GPU. It runs nothing but pwhist, and stops that
 // at its deadline.
@@ -32,6 +36,9 @@ type qualifier struct {
 
 // gpu qualifies a machine's GPU: equal states first, and then whole captures.
 func (b *bench) gpu() {
+	dir, err := filepath.Abs(b.dir) // the commands run within it
+	check(err)
+	b.dir = dir
 	b.pwhist = b.cudaBuild()
 	ctx, cancel := context.WithTimeout(context.Background(), gpuTimeLimit)
 	defer cancel()
@@ -73,6 +80,7 @@ func (q *qualifier) describeDevice() string {
 	check(os.WriteFile(q.path("one.csv"), []byte("id\n1\n"), 0o600))
 	c := trial{path: "one.csv", backend: "cuda"}
 	warm := q.mustCapture(c)
+	agree("whether the GPU gave a report", warm.report.Device != "", true)
 	c.env = []string{"CUDA_CACHE_DISABLE=1"}
 	cold := q.mustCapture(c)
 	fmt.Printf("\nDevice: %s\nA capture of one row takes %.2f s with it, or %.2f s if the driver has to compile the kernels.\n",
@@ -161,8 +169,12 @@ func (q *qualifier) run(c *command, cores int) ([]byte, error) {
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	cmd.Env = append(append(os.Environ(), "PWHIST_STORE=", "GOMAXPROCS="), c.env...)
+	began := time.Now()
 	err := runOnCores(cmd, cores)
 	if q.ctx.Err() != nil {
+		if time.Since(began) > hangLimit {
+			check(fmt.Errorf("%q seems to hang", c.args))
+		}
 		return nil, fmt.Errorf("%q was stopped at the time limit", c.args)
 	}
 	if cmd.ProcessState.ExitCode() != c.exit {

@@ -65,10 +65,15 @@ func (q *qualifier) expectEqual(table string, t trial, leastShare float64) {
 
 // stored returns a digest of the keys, states and values in the last trial's store.
 func (q *qualifier) stored(t trial) string {
-	var snapshot struct{ Columns, Labels json.RawMessage }
+	var snapshot struct {
+		Labels  json.RawMessage
+		Columns struct {
+			States json.RawMessage `json:"fingerprint_words"`
+		}
+	}
 	check(json.Unmarshal(q.output("export", "--store", trialStore), &snapshot))
-	parts := [][]byte{snapshot.Columns, snapshot.Labels}
-	agree("whether the export has columns and labels", len(snapshot.Columns) > 0 && len(snapshot.Labels) > 0, true)
+	parts := [][]byte{snapshot.Columns.States, snapshot.Labels}
+	agree("whether the export has states and labels", len(parts[0]) > 0 && len(parts[1]) > 0, true)
 	if slices.Contains(t.flags, "--keep-values") && t.exit == 0 {
 		q.remove("restored.csv")()
 		q.output("restore", "orders", "--store", trialStore, "--accel", q.processor, "--output", "restored.csv")

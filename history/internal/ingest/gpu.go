@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -68,7 +69,7 @@ func splitBackend(backend accel.Backend, budget run.Budget) (accel.Backend, *gpu
 func (g *gpu) start() error {
 	slots, release, err := g.backend.OpenCSV(g.bytes)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot start the GPU: %w", err)
 	}
 	g.release = release
 	g.free = make(chan accel.CSVSlot, len(slots))
