@@ -49,7 +49,7 @@ func (a *app) accelCommand() *cobra.Command {
 		Short: "Check and time the hashing back ends on this machine",
 		Long: `List the hashing back ends of this build, check each against the reference, and
 time it on records of two blocks. With --accel NAME it exits 2 unless that one
-passes, so one run qualifies a GPU.`,
+passes. The CUDA release has pwhist-qualify-gpu for a fuller test of a GPU.`,
 		Example: "  pwhist accel\n  pwhist accel --accel cuda",
 		Args:    arguments(0, 0), ValidArgsFunction: a.complete(nothing),
 		RunE: func(cmd *cobra.Command, _ []string) error {
