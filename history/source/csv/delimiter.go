@@ -45,7 +45,7 @@ func (r *reader) layouts(data []byte, final bool) (layouts []*layout, err error)
 	f := &r.format
 	maySpace := f.Dialect == "" && f.Escape == 0 && f.Separator == ""
 	for i, delimiter := range r.delimiters(data) {
-		l := &layout{syntax: f.syntax(delimiter), pattern: f.SkipMatching}
+		l := &layout{syntax: f.syntax(delimiter), pattern: f.SkipMatching, sampleMemory: sampleMemories.Get().(*sampleMemory)}
 		if failed := l.read(data, final, r.in.Line(), maySpace); failed != nil && i == 0 {
 			err = failed
 		}

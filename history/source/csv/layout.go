@@ -12,8 +12,7 @@ import (
 type layout struct {
 	syntax
 	grid.Sample
-	// marks has more about each row, by its line.
-	marks map[int64]rowMarks
+	*sampleMemory
 	// pattern, if it is set, matches the rows that are no data.
 	pattern *regexp.Regexp
 	// whole is set if the rows go on to the end of the file.
@@ -41,21 +40,21 @@ func (l *layout) read(data []byte, final bool, line int64, maySpace bool) error 
 // split reads the rows. A spaced syntax stops at an unquoted cell without its
 // space, and at a first row that has none.
 func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err error) {
-	l.Rows, l.marks = nil, map[int64]rowMarks{}
+	l.Rows = nil
 	n, err := l.cut(data, final)
 	if err != nil {
 		return false, err
 	}
-	var s scanner
-	s.reset(l.syntax, bytes.Clone(data[:n]), line)
-	s.quoted = quotedTag
-	cells := make([]record.Cell, min(bytes.Count(data[:n], []byte{l.delimiter})+1, record.MaxColumns)+1)
-	for afterBlank := false; s.more() && len(l.Rows) < grid.SampleRows; {
+	m := l.sampleMemory
+	s, cells := m.start(l.syntax, data[:n], line)
+	for afterBlank := false; s.more() && len(m.rows) < grid.SampleRows; {
 		line := s.line
+		start := s.pos
 		count, matches := s.rowMatching(l.pattern, cells)
 		stored := cells[:min(count, len(cells))]
-		row := grid.NewRow(texts(s.data, stored), line)
-		row.Cells, row.AfterBlank = count, afterBlank
+		row := grid.NewRow(m.texts(stored, start), line)
+		row.Cells = count
+		row.AfterBlank = afterBlank
 		if l.spaced {
 			with, without := spacesBefore(data, stored)
 			spaces = spaces || with
@@ -65,8 +64,8 @@ func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err er
 		}
 		afterBlank = row.Filled() == 0 && !s.spilled
 		if !afterBlank {
-			l.Rows = append(l.Rows, row)
-			l.marks[line] = rowMarks{end: min(s.pos, n), stray: s.stray, matches: matches}
+			m.add(row, rowMarks{end: min(s.pos, n), stray: s.stray, matches: matches})
+			l.Rows = m.rows
 		}
 	}
 	if final && n < len(data) && len(l.Rows) == 0 {
@@ -92,8 +91,7 @@ func spacesBefore(data []byte, cells []record.Cell) (with, without bool) {
 	return with, without
 }
 
-// texts copies a row's cells into one string, since a folder of small files is
-// nearly all sample.
+// texts copies a row's cells into one string.
 func texts(data []byte, cells []record.Cell) []string {
 	start, end := uint32(len(data)), uint32(0)
 	for _, c := range cells {
@@ -118,7 +116,7 @@ func (l *layout) omit(f *Format) {
 	if f.HeaderHas == "" {
 		header = 0
 	}
-	matches := func(row grid.Row) bool { return l.marks[row.Line].matches && row.Line != header }
+	matches := func(row grid.Row) bool { return l.marksOf(row).matches && row.Line != header }
 	l.Omit(matches, !f.NoHeader && f.HeaderHas == "")
 }
 
@@ -128,7 +126,7 @@ func (l *layout) fit() float64 {
 	halves := 0
 	for _, row := range rows {
 		if row.Cells == rows[0].Cells || row.Cells == fields && l.Doubt == 0 {
-			halves += 2 - one(l.marks[row.Line].stray)
+			halves += 2 - one(l.marksOf(row).stray)
 		}
 	}
 	return float64(halves) / float64(2*len(rows))

@@ -33,6 +33,7 @@ func (r *reader) open(ctx context.Context) (err error) {
 	r.adviseOnSyntax(sample)
 	l, err := r.detect(ctx)
 	if err == nil {
+		defer l.release()
 		err = r.name(l)
 	}
 	if err != nil && r.cause != nil {
@@ -48,7 +49,7 @@ func (r *reader) open(ctx context.Context) (err error) {
 		r.size = text.SparseChunk(r.size, r.fields)
 	}
 	if !r.format.NoHeader {
-		r.in.Discard(l.marks[l.Rows[l.Header].Line].end)
+		r.in.Discard(l.marksOf(l.Rows[l.Header]).end)
 	}
 	return nil
 }
@@ -119,7 +120,8 @@ func (r *reader) declaredNames(l *layout) ([]string, error) {
 
 func (r *reader) headerNames(l *layout) ([]string, error) {
 	head := l.Rows[l.Header]
-	r.written, r.fields = head.Text[:l.Width()], min(l.Fields(), record.MaxColumns)
+	r.written = detach(head.Text[:l.Width()])
+	r.fields = min(l.Fields(), record.MaxColumns)
 	for _, name := range r.written {
 		switch {
 		case strings.Contains(name, "\x00"):
