@@ -83,12 +83,8 @@ func newID(t time.Time) string {
 
 // scope returns the name and the digest of what is selected.
 func (q *Request) scope(selected map[string][]string) Scope {
-	names := slices.Sorted(maps.Keys(selected))
 	suffix := capture.ScopeSuffix(selected)
-	name := strings.Join(names, "+")
-	if len(name) > 60 && len(names) > 1 {
-		name = fmt.Sprintf("%s+%d-more", names[0], len(names)-1)
-	}
+	name := capture.DefaultScopeName(slices.Collect(maps.Keys(selected)))
 	name = strings.TrimSuffix(cmp.Or(q.Scope, name), suffix)
 	return Scope{cmp.Or(q.Namespace, DefaultNamespace), name + suffix}
 }

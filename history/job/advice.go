@@ -68,7 +68,7 @@ func (p *proposal) surveyFollowing(ctx context.Context, t *target, env Env, s *s
 }
 
 func (p *proposal) surveyAgain(ctx context.Context, t *target, env Env) (*survey, error) {
-	inv, err := t.source(env, selection{}).Discover(ctx)
+	inv, err := t.look(ctx, env)
 	if err != nil {
 		return nil, err
 	}

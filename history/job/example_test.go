@@ -38,7 +38,7 @@ func ExampleInit() {
 	}
 	fmt.Print(string(text))
 	// Output:
-	// # Written by pwhist init. Check the guesses, then run: pwhist capture --allow-first
+	// # Written by pwhist init. Check the guesses, then run every night: pwhist capture --allow-first
 	// jobs:
 	//   main:
 	//     scope: prices

@@ -152,7 +152,7 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 	})
 	f, store := must(Load("etc [1]/pwhist.yaml"))(t), must(filepath.Abs("etc [1]/s.db"))(t)
 	t.Chdir(t.TempDir())
-	if got := shapes(capture(t, openStore(t), &f.Jobs[0], Env{})); got != "a(x,y) d/b.csv(p,q)" || f.Store != store {
+	if got := shapes(mustCapture(t, openStore(t), &f.Jobs[0], Env{})); got != "a(x,y) d/b.csv(p,q)" || f.Store != store {
 		t.Errorf("got %s in %s", got, f.Store)
 	}
 }

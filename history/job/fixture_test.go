@@ -68,8 +68,8 @@ func openStore(t *testing.T) *history.Store {
 	return s
 }
 
-// capture runs a job that must read everything.
-func capture(t *testing.T, s *history.Store, j *Job, env Env) *history.Captured {
+// mustCapture runs a job that must read everything.
+func mustCapture(t *testing.T, s *history.Store, j *Job, env Env) *history.Captured {
 	t.Helper()
 	c := must(s.Capture(t.Context(), must(j.Request(env))(t)))(t)
 	if !c.Complete() {

@@ -35,22 +35,33 @@ func Init(ctx context.Context, sources []Source, env Env) ([]byte, error) {
 // Paths are written as they are given, so the file belongs in the working
 // directory. Passwords are written as variables, which comments name.
 func (o InitOptions) Init(ctx context.Context, sources []Source, env Env) ([]byte, error) {
-	return o.propose(ctx, sources, env, limits{rows: 10_000_000, cells: 16_000_000, memory: env.Memory})
+	return o.propose(ctx, sources, env, defaultLimits(env))
 }
 
 func (o InitOptions) propose(ctx context.Context, sources []Source, env Env, most limits) ([]byte, error) {
-	if len(sources) == 0 {
-		return nil, errors.New("there is no source to read")
-	}
-	targets, err := (&Job{Sources: sources}).targets(env)
-	if err != nil {
-		return nil, err
-	}
-	p := &proposal{most: most, variables: map[string]bool{}, guesses: map[string][]guess{}}
-	p.comment(0, "Written by pwhist init. Check the guesses, then run: pwhist capture --allow-first")
+	p := newProposal(most)
+	p.comment(0, "Written by pwhist init. Check the guesses, then run every night: pwhist capture --allow-first")
 	p.job(o, sources)
 	p.line(2, "profile: strict # or logical, to compare meaning across formats")
 	p.line(2, "sources:")
+	datasets, err := p.sources(ctx, &Job{Sources: sources}, env)
+	if err != nil {
+		return nil, err
+	}
+	p.line(2, "datasets:")
+	p.Write(datasets)
+	return p.Bytes(), nil
+}
+
+// sources reads a job's sources and writes their entries. It returns those of their datasets.
+func (p *proposal) sources(ctx context.Context, j *Job, env Env) ([]byte, error) {
+	if len(j.Sources) == 0 {
+		return nil, errors.New("there is no source to read")
+	}
+	targets, err := j.targets(env)
+	if err != nil {
+		return nil, err
+	}
 	for i, t := range targets {
 		if err := checkName(t.Name); err != nil {
 			return nil, err
@@ -63,16 +74,14 @@ func (o InitOptions) propose(ctx context.Context, sources []Source, env Env, mos
 		}
 	}
 	// The datasets are read first, as that may give their sources more options.
-	datasets := &proposal{most: most, guesses: p.guesses}
+	datasets := &proposal{most: p.most, guesses: p.guesses}
 	for _, t := range targets {
 		if err := datasets.datasets(ctx, t, env); err != nil {
 			return nil, fmt.Errorf("source %q: %w", t.Name, err)
 		}
 		p.source(t.Source)
 	}
-	p.line(2, "datasets:")
-	p.Write(datasets.Bytes())
-	return p.Bytes(), nil
+	return datasets.Bytes(), nil
 }
 
 // A proposal is a configuration that is being written.
@@ -83,6 +92,12 @@ type proposal struct {
 	guesses   map[string][]guess // by source
 }
 
+func newProposal(most limits) *proposal {
+	return &proposal{most: most, variables: map[string]bool{}, guesses: map[string][]guess{}}
+}
+
+const evolveLine = "evolve: true # sources may come and go without starting a new history"
+
 // job opens a job whose gate can be left switched on.
 func (p *proposal) job(opts InitOptions, sources []Source) {
 	scope := "main"
@@ -92,7 +107,7 @@ func (p *proposal) job(opts InitOptions, sources []Source) {
 	p.line(0, "jobs:")
 	p.line(1, "main:")
 	p.line(2, "scope: "+quote(cmp.Or(opts.Scope, scope)))
-	p.line(2, "evolve: true # sources may come and go without starting a new history")
+	p.line(2, evolveLine)
 	p.line(2, "against: last-passed # bad data fails until it is mended or accepted")
 	p.line(2, "gate: {learn: true} # fail on what is unusual; --allow-first passes while it learns")
 	p.comment(2, "With false, the store holds keys and fingerprints: enough to say which rows changed.")
@@ -162,7 +177,7 @@ func (p *proposal) passwordVariable(sourceName string) string {
 }
 
 func (p *proposal) datasets(ctx context.Context, t *target, env Env) (err error) {
-	inv, err := t.source(env, selection{}).Discover(ctx)
+	inv, err := t.look(ctx, env)
 	if err != nil {
 		return err
 	}

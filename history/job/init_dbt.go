@@ -36,8 +36,8 @@ func (o InitOptions) InitDBT(manifest string, warehouse Source, env Env) ([]byte
 		}
 	}
 
-	p := &proposal{variables: map[string]bool{}}
-	p.comment(0, "Written by pwhist init from a dbt manifest. Check it, then run: pwhist capture --allow-first")
+	p := newProposal(limits{})
+	p.comment(0, "Written by pwhist init from a dbt manifest. Check it, then run every night: pwhist capture --allow-first")
 	p.job(o, []Source{warehouse})
 	p.line(2, "lineage:")
 	p.line(3, "dbt: "+quote(manifest)+" # read at each capture, for its edges and checksums")

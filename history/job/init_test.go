@@ -36,7 +36,7 @@ func TestInitProposesKeys(t *testing.T) {
 	} {
 		inFolder(t, map[string]string{"a.csv": data})
 		j, _ := initJob(t, Source{Name: "a", Location: "a.csv"})
-		if got := capture(t, openStore(t), j, Env{}).Datasets[0].Key; !slices.Equal(got, want) {
+		if got := mustCapture(t, openStore(t), j, Env{}).Datasets[0].Key; !slices.Equal(got, want) {
 			t.Errorf("%q: got the key %q, want %q", data, got, want)
 		}
 	}
@@ -59,7 +59,7 @@ func TestInitQuotesNames(t *testing.T) {
 	if !reflect.DeepEqual(j.Sources[0].Options, source.Options) {
 		t.Errorf("got the options %+v", j.Sources[0].Options)
 	}
-	if c := capture(t, openStore(t), j, Env{}); c.Rows != 2 {
+	if c := mustCapture(t, openStore(t), j, Env{}); c.Rows != 2 {
 		t.Errorf("got %d rows", c.Rows)
 	}
 	if _, text := initJob(t, Source{Name: "d", Location: "$${d}"}); !strings.Contains(text, "# d/empty .csv could not be read") {
@@ -97,7 +97,7 @@ func TestInitFromSQLiteAndJSON(t *testing.T) {
 	}
 	j, text := initJob(t, must(ParseSource("shop.db", Options{}))(t), must(ParseSource("e.jsonl", Options{}))(t))
 	keys := map[string][]string{}
-	for _, d := range capture(t, openStore(t), j, Env{}).Datasets {
+	for _, d := range mustCapture(t, openStore(t), j, Env{}).Datasets {
 		keys[d.Label] = d.Key
 	}
 	if got := fmt.Sprint(keys); got != "map[e:[id] shop/a:[y x] shop/b:[code]]" || !strings.Contains(text, "at: instant") {
@@ -112,7 +112,7 @@ func TestInitWritesAJobToLeaveRunning(t *testing.T) {
 	if j.Scope != "sales" || !j.Evolve || j.Against != history.LastPassed || !j.Gated() || !*j.Gates[0].Learn {
 		t.Errorf("the job is not gated:\n%s", text)
 	}
-	if d := capture(t, openStore(t), j, Env{}).Datasets; len(d) != 1 || d[0].Rows != 2 || !d[0].KeptValues {
+	if d := mustCapture(t, openStore(t), j, Env{}).Datasets; len(d) != 1 || d[0].Rows != 2 || !d[0].KeptValues {
 		t.Errorf("the partitions are not one table with its values:\n%s", text)
 	}
 }
@@ -120,7 +120,7 @@ func TestInitWritesAJobToLeaveRunning(t *testing.T) {
 func TestInitReadsALakeTableThroughItsLog(t *testing.T) {
 	location := must(filepath.Abs("../source/delta/testdata/orders"))(t)
 	j, text := initJob(t, Source{Name: "orders", Location: location})
-	if d := capture(t, openStore(t), j, Env{}).Datasets; len(d) != 1 || !strings.Contains(text, "as_table: true") {
+	if d := mustCapture(t, openStore(t), j, Env{}).Datasets; len(d) != 1 || !strings.Contains(text, "as_table: true") {
 		t.Errorf("the files are not one table:\n%s", text)
 	}
 }

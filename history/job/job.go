@@ -72,6 +72,8 @@ type Env struct {
 	Ignore []string
 	// Memory is the budget of [Init], in bytes. Zero means the default of a capture.
 	Memory int64
+	// Waiting, if set, is told what [Init] is waiting for when a source is slow to answer.
+	Waiting func(message string)
 }
 
 func (e Env) lookup(name string) (string, bool) {

@@ -56,7 +56,7 @@ func TestFormatsByNameAndByContent(t *testing.T) {
 			inFolder(t, map[string]string{name: data, "nameless": data})
 			s := openStore(t)
 			for _, location := range []string{name, "nameless", "-"} {
-				c := capture(t, s, &Job{Sources: []Source{{Name: "x", Location: location}}}, Env{Stdin: strings.NewReader(data)})
+				c := mustCapture(t, s, &Job{Sources: []Source{{Name: "x", Location: location}}}, Env{Stdin: strings.NewReader(data)})
 				if shapes(c) != "x(a,b)" || c.Rows != rows {
 					t.Errorf("%s: got %s with %d rows", location, shapes(c), c.Rows)
 				}
@@ -89,7 +89,7 @@ func TestDirectories(t *testing.T) {
 		"{location: parts, format: csv}":        "s/day=1/0(a,b)",
 		"{location: parts, format: csv, as_table: true}": "s(a,b,day)",
 	} {
-		if got := shapes(capture(t, openStore(t), jobFrom(t, "sources:\n  s: "+source), Env{Ignore: []string{"d/config.json"}})); got != want {
+		if got := shapes(mustCapture(t, openStore(t), jobFrom(t, "sources:\n  s: "+source), Env{Ignore: []string{"d/config.json"}})); got != want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}
 	}
@@ -137,7 +137,7 @@ sources:
   f: {location: f.jsonl, columns: user.id}
 datasets:
   d/f.jsonl: {columns: [n]}`)
-	if got, want := shapes(capture(t, openStore(t), j, Env{})), "a(id) d/e.jsonl(id,more) d/f.jsonl(more,n) e(id,other) f(user.id)"; got != want {
+	if got, want := shapes(mustCapture(t, openStore(t), j, Env{})), "a(id) d/e.jsonl(id,more) d/f.jsonl(more,n) e(id,other) f(user.id)"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	side := func(name string) history.Request {

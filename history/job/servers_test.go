@@ -63,7 +63,7 @@ func TestPostgres(t *testing.T) {
 			t.Fatalf("%v in\n%s", err, text)
 		}
 		s := openStore(t)
-		first := capture(t, s, j, variables(map[string]string{"SHOP_DB_PASSWORD": awkwardPassword}))
+		first := mustCapture(t, s, j, variables(map[string]string{"SHOP_DB_PASSWORD": awkwardPassword}))
 
 		q := must(j.Request(variables(map[string]string{"SHOP_DB_PASSWORD": "hunter2"})))(t)
 		_, err := s.Capture(t.Context(), q)
@@ -97,9 +97,9 @@ func testExports(t *testing.T, pg *servers.Postgres, admin string) {
 	}
 	s, values := openStore(t), history.CompareOptions{Resolution: compare.Value}
 	check := func(want compare.Status) {
-		table := capture(t, s, jobs[0], env)
+		table := mustCapture(t, s, jobs[0], env)
 		for _, j := range jobs[1:] {
-			between := history.Between{Before: history.Ref(table.ID()), After: history.Ref(capture(t, s, j, env).ID())}
+			between := history.Between{Before: history.Ref(table.ID()), After: history.Ref(mustCapture(t, s, j, env).ID())}
 			wantStatus(t, must(s.Diff(t.Context(), between, values))(t), want)
 			wantStatus(t, must(history.Compare(t.Context(), must(jobs[0].Request(env))(t), must(j.Request(env))(t), values, history.Options{}))(t), want)
 		}
@@ -116,7 +116,7 @@ func TestMariaDB(t *testing.T) {
 	t.Run("a table and its exports are the same", func(t *testing.T) { testMySQLDialect(t, db) })
 	admin := db.Database(t, "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)")
 	j := jobFrom(t, "sources:\n  db:\n    location: "+strings.Replace(admin, servers.Password, "${PW}", 1)+"\n    where: n > ${N}")
-	if c := capture(t, openStore(t), j, variables(map[string]string{"PW": servers.Password, "N": "1"})); shapes(c) != "db/t(id,n)" || c.Rows != 1 {
+	if c := mustCapture(t, openStore(t), j, variables(map[string]string{"PW": servers.Password, "N": "1"})); shapes(c) != "db/t(id,n)" || c.Rows != 1 {
 		t.Errorf("got %s with %d rows", shapes(c), c.Rows)
 	}
 }
@@ -136,7 +136,7 @@ func TestS3(t *testing.T) {
 		s.Options = o
 		j.Sources = append(j.Sources, s)
 	}
-	if got := shapes(capture(t, openStore(t), j, Env{})); got != "in/a.csv(a,b) nameless(x)" {
+	if got := shapes(mustCapture(t, openStore(t), j, Env{})); got != "in/a.csv(a,b) nameless(x)" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/capture"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -19,6 +20,15 @@ type limits struct {
 	// cells is how many hashes, of 8 bytes each, are kept in search of a key.
 	cells  int
 	memory int64
+}
+
+func defaultLimits(env Env) limits {
+	return limits{rows: 10_000_000, cells: 16_000_000, memory: env.Memory}
+}
+
+// look lists t's datasets, and tells of any long wait for them or for their rows.
+func (t *target) look(ctx context.Context, env Env) (*source.Inventory, error) {
+	return capture.Look(ctx, capture.Source{Name: t.Name, Source: t.source(env, selection{})}, env.Waiting)
 }
 
 // A survey is what one reading of a dataset shows.

@@ -32,7 +32,7 @@ func TestWorkbooks(t *testing.T) {
 		"{location: 'd/*.xlsx', whole_files: true}": "s/b.xlsx(bytes,offset)",
 		"{location: d/b.xlsx, whole_files: true}":   "s(bytes,offset)",
 	} {
-		got := shapes(capture(t, openStore(t), jobFrom(t, "sources: {s: "+source+"}"), Env{}))
+		got := shapes(mustCapture(t, openStore(t), jobFrom(t, "sources: {s: "+source+"}"), Env{}))
 		if got != want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}
@@ -43,8 +43,8 @@ func TestOneSheetIsAnotherScopeThanAll(t *testing.T) {
 	inFolderWithWorkbook(t)
 	for _, location := range []string{"d/b.xlsx", "'d/*.xlsx'"} {
 		s := openStore(t)
-		all := capture(t, s, jobFrom(t, "sources: {s: {location: "+location+"}}"), Env{})
-		one := capture(t, s, jobFrom(t, "sources: {s: {location: "+location+", sheet: Rates}}"), Env{})
+		all := mustCapture(t, s, jobFrom(t, "sources: {s: {location: "+location+"}}"), Env{})
+		one := mustCapture(t, s, jobFrom(t, "sources: {s: {location: "+location+", sheet: Rates}}"), Env{})
 		expect.Equal(t, all.Context.Scope == one.Context.Scope, false)
 	}
 }

@@ -91,13 +91,21 @@ func (f File) finish(ctx context.Context, draft *os.File, fill func(*os.File) er
 	if err := fill(draft); err != nil {
 		return err
 	}
-	if err := errors.Join(draft.Chmod(f.Kind.row().mode), draft.Sync()); err != nil {
+	if err := errors.Join(draft.Chmod(f.mode()), draft.Sync()); err != nil {
 		return f.failed(err)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return f.Check() // something may have taken the path meanwhile
+}
+
+// mode leaves a configuration as private as it was, since it may hold a password.
+func (f File) mode() fs.FileMode {
+	if info, err := os.Stat(f.Path); err == nil && f.Kind == Config {
+		return info.Mode().Perm()
+	}
+	return f.Kind.row().mode
 }
 
 // failed names the file as the user did, and not its draft.

@@ -207,8 +207,10 @@ func (a *app) checkGlobalFlags(cmd *cobra.Command) error {
 	var idle []string
 	why := "uses no store"
 	switch cmd.Name() {
-	case "compare", "init":
+	case "compare":
 		idle = []string{"store", "namespace", "scope"}
+	case "init":
+		idle = []string{"store", "namespace"}
 	case "verify", "compact", "backup", "migrate":
 		idle, why = []string{"namespace", "scope"}, "covers the whole store"
 	}
