@@ -2,12 +2,14 @@ package history
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/listing"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -161,6 +163,20 @@ func (c Counts) Total() (n uint64) {
 
 // Changes returns the number that are CHANGED, ADDED or REMOVED.
 func (c Counts) Changes() uint64 { return c[compare.Changed] + c[compare.Added] + c[compare.Removed] }
+
+// Tally writes the counts that are not zero, such as "2 changed, 1 added".
+func (c Counts) Tally(withSame bool) string {
+	var parts []string
+	for _, s := range []compare.Status{compare.Changed, compare.Added, compare.Removed, compare.Unknown, compare.Incomparable, compare.Same} {
+		if c[s] > 0 && (s != compare.Same || withSame) {
+			parts = append(parts, words.Number(c[s])+" "+strings.ToLower(s.String()))
+		}
+	}
+	if len(parts) == 0 {
+		return "none"
+	}
+	return strings.Join(parts, ", ")
+}
 
 // A DatasetChange sums up one dataset of a comparison.
 type DatasetChange struct {

@@ -13,13 +13,12 @@ import (
 )
 
 // String returns the finding in one line, such as "amount x 100 in 1,688 of 1,688
-// rows where country = SE". Like [Finding.What] and [Finding.Which], it quotes
-// names from the data, and is not yet made safe for a terminal or a page.
+// rows where country = SE". It quotes names from the data: see output.Safe.
 func (f *Finding) String() string {
 	if f.Column == "" && f.Kind != RowsChanged {
-		return f.What() + ": " + f.Which()
+		return f.What() + ": " + f.which()
 	}
-	return f.What() + " in " + f.Which()
+	return f.What() + " in " + f.which()
 }
 
 // What says what happened, such as "amount x 100" or "removed".
@@ -38,8 +37,8 @@ func (f *Finding) What() string {
 	return columns + " " + f.Transform.String()
 }
 
-// Which says to which rows, such as "1,688 of 1,688 rows where country = SE".
-func (f *Finding) Which() string {
+// which says to which rows, such as "1,688 of 1,688 rows where country = SE".
+func (f *Finding) which() string {
 	rows := words.Number(f.Rows) + " of " + words.Count(f.SegmentRows, "row")
 	segment := f.Segment()
 	if f.Novelty != nil {
@@ -54,7 +53,7 @@ func (f *Finding) Which() string {
 	return rows + " " + segment
 }
 
-// Segment returns the end of [Finding.Which], such as "where country = SE", or
+// Segment returns the end of [Finding.String], such as "where country = SE", or
 // nothing. It leaves out a condition that only repeats what sets added rows apart.
 func (f *Finding) Segment() string {
 	var conditions []string
@@ -68,6 +67,21 @@ func (f *Finding) Segment() string {
 		return ""
 	}
 	return "where " + strings.Join(conditions, " and ")
+}
+
+// Notes says in a line or two how the finding compares with the dataset's past.
+func (f *Finding) Notes() (lines []string) {
+	if n := f.Novelty; n != nil {
+		such := "were like that"
+		if n.Values != nil && f.Transform != nil {
+			such = "had " + n.Values.String()
+		}
+		lines = append(lines, fmt.Sprintf("before, %s of %s %s", words.Number(n.Precedents), words.Count(n.Earlier, "row"), such))
+	}
+	if f.Usually != "" {
+		lines = append(lines, f.Usually)
+	}
+	return lines
 }
 
 // noveltyWords says what the values are, since they were never anything else.

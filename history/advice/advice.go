@@ -11,7 +11,7 @@ import (
 
 // Advice says why an answer is not a plain one, and what to try next. The kinds
 // are for programs, and later releases add to them. The texts are for people:
-// they quote names from the data, and are not yet made safe for a terminal or a page.
+// they quote names from the data, which output.Safe makes fit for a terminal.
 type Advice struct {
 	// Causes bear on the answer. Notes only say what was detected or skipped in reading.
 	Causes, Notes []Cause
@@ -90,3 +90,29 @@ type Command []string
 
 // String returns the command as a POSIX shell would read it.
 func (c Command) String() string { return words.Shell(c...) }
+
+// ByDataset sorts causes and hints by the dataset that they are about. Those about
+// the whole are under the empty name.
+func (a Advice) ByDataset() map[string]Advice {
+	about := map[string]Advice{}
+	for _, c := range a.Causes {
+		own := about[c.Dataset]
+		own.Causes = append(own.Causes, c)
+		about[c.Dataset] = own
+	}
+	for _, h := range a.Hints {
+		own := about[h.Dataset]
+		own.Hints = append(own.Hints, h)
+		about[h.Dataset] = own
+	}
+	return about
+}
+
+// Lines returns the text of each cause, followed by its details.
+func Lines(causes []Cause) []string {
+	lines := []string{}
+	for _, c := range causes {
+		lines = append(append(lines, c.Text), c.Details...)
+	}
+	return lines
+}

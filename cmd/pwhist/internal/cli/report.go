@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/report"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/output"
+	"github.com/pipewhy/pwhist/history/report"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -42,12 +42,8 @@ is written, whatever the verdict.`,
 		switch {
 		case path == "":
 			return usage("name the file to write with --output, or - for standard output")
-		case opts.Rows > report.MostRows:
-			return usage("a report holds at most %s; pwhist diff --format csv lists any number", render.Count(report.MostRows, "row"))
-		case opts.Snapshots < 1 || opts.Snapshots > report.MostSnapshots:
+		case opts.Snapshots == 0: // which the library takes for its default
 			return usage("--snapshots must be from 1 to %d", report.MostSnapshots)
-		case !opts.Until.IsZero() && opts.Since.After(opts.Until):
-			return usage("--since is after --until")
 		}
 		file := a.target(path, output.Report)
 		if err := checkFile(file); err != nil {

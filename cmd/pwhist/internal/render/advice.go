@@ -7,37 +7,11 @@ import (
 	"github.com/pipewhy/pwhist/history/advice"
 )
 
-// ByDataset sorts causes and hints by the dataset that they are about. Those about
-// the whole are under the empty name.
-func ByDataset(all advice.Advice) map[string]advice.Advice {
-	about := map[string]advice.Advice{}
-	for _, c := range all.Causes {
-		given := about[c.Dataset]
-		given.Causes = append(given.Causes, c)
-		about[c.Dataset] = given
-	}
-	for _, h := range all.Hints {
-		given := about[h.Dataset]
-		given.Hints = append(given.Hints, h)
-		about[h.Dataset] = given
-	}
-	return about
-}
-
-// Lines returns the text of each cause, followed by its details.
-func Lines(causes []advice.Cause) []string {
-	lines := []string{}
-	for _, c := range causes {
-		lines = append(append(lines, c.Text), c.Details...)
-	}
-	return lines
-}
-
 // labelledLines is Lines with the dataset's name before each.
 func labelledLines(causes []advice.Cause) []string {
 	var lines []string
 	for _, c := range causes {
-		for _, line := range Lines([]advice.Cause{c}) {
+		for _, line := range advice.Lines([]advice.Cause{c}) {
 			lines = append(lines, advice.Cause{Dataset: c.Dataset, Text: line}.String())
 		}
 	}

@@ -30,7 +30,7 @@ type View struct {
 // Comparison writes a diff or a drill.
 func (p *Printer) Comparison(v View) {
 	v.advice = v.Advice()
-	v.about = ByDataset(v.advice)
+	v.about = v.advice.ByDataset()
 	p.Aside(advice.Advice{Notes: v.advice.Notes})
 	if i := slices.IndexFunc(v.advice.Hints, isFurther); i >= 0 && v.Live {
 		p.Hints(v.advice.Hints[i : i+1])

@@ -7,6 +7,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 type diffJSON struct {
@@ -73,7 +74,7 @@ func (v View) datasetChangeOf(d history.DatasetChange) datasetChangeJSON {
 		ArtifactID: decimal(d.ArtifactID), Label: d.Label, verdictJSON: verdictOf(d.Status, d.Reason),
 		BeforeRows: rows(d.Before), AfterRows: rows(d.After), Records: (*countsJSON)(d.Records),
 		Columns: each(d.Columns, func(c history.ColumnCount) columnCountJSON { return columnCountJSON(c) }),
-		Outcome: outcomeOf(v.Judgement, d.Label), SchemaChange: schemaChangeOf(d.Schema), Causes: Lines(v.aboutDataset(&d).Causes),
+		Outcome: outcomeOf(v.Judgement, d.Label), SchemaChange: schemaChangeOf(d.Schema), Causes: advice.Lines(v.aboutDataset(&d).Causes),
 	}
 	if p := d.Projected; p != nil {
 		out.Projection = &projectionJSON{p.Possible, optional(p.SchemaID), orEmpty(p.Columns), orEmpty(p.LeftOut)}
@@ -82,16 +83,16 @@ func (v View) datasetChangeOf(d history.DatasetChange) datasetChangeJSON {
 }
 
 func (p *Printer) comparisonJSON(v View) {
-	advice := adviceOf(v.advice)
+	given := adviceOf(v.advice)
 	if v.Drilled != nil {
 		reason := compare.ReasonNone
 		if v.Availability == compare.Unavailable {
 			reason = v.Reason
 		}
 		unclosed(p, drillJSON{
-			version(), v.Availability, reason, uint8(reason), decimal(v.ArtifactID), v.Resolution, v.Before.Context, v.After.Context, advice,
+			version(), v.Availability, reason, uint8(reason), decimal(v.ArtifactID), v.Resolution, v.Before.Context, v.After.Context, given,
 		})
-		advice = nil // a document has it once
+		given = nil // a document has it once
 		p.write([]byte(`,"comparison":`))
 	}
 	if v.Availability == compare.Unavailable {
@@ -99,7 +100,7 @@ func (p *Printer) comparisonJSON(v View) {
 	} else {
 		unclosed(p, diffJSON{
 			version(), verdictOf(v.Status, v.Reason), v.Resolution, &v.Before.Context, v.After.Context, countsJSON(v.Counts),
-			v.Outcome, orEmpty(v.Findings), judgementOf(v.Judgement), each(v.Datasets, v.datasetChangeOf), capturedOf(v.Captured), advice,
+			v.Outcome, orEmpty(v.Findings), judgementOf(v.Judgement), each(v.Datasets, v.datasetChangeOf), capturedOf(v.Captured), given,
 		})
 		p.write(append([]byte(`,"explanations":`), marshal(p, explanationsOf(v.Explanations))...))
 		if len(v.Pairs) > 0 {

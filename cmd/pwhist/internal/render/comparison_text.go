@@ -76,7 +76,7 @@ func (p *Printer) comparisonText(v View) {
 	case v.Status == compare.Same && v.Outcome == history.CannotTell:
 		// Only empty containers were SAME, and a count of them would read as evidence.
 	case v.Availability == compare.Available && v.Counts.Total() > 0:
-		p.line("Rows: %s", Tally(v.Counts, true))
+		p.line("Rows: %s", v.Counts.Tally(true))
 	}
 	p.rowsText(v)
 	if v.Judgement != nil {
@@ -93,9 +93,9 @@ func (p *Printer) oneDataset(v View, d *history.DatasetChange) {
 		}
 	case d.Mismatch != compare.ReasonNone:
 	case ofRecord:
-		p.line("Values: %s", Tally(v.Counts, true))
+		p.line("Values: %s", v.Counts.Tally(true))
 	case d.Records != nil:
-		p.line("Records: %s", Tally(*d.Records, true))
+		p.line("Records: %s", d.Records.Tally(true))
 		p.columns(0, d)
 	default:
 		p.line("Rows: %s", rowCounts(d))
@@ -127,7 +127,7 @@ func summary(d *history.DatasetChange) string {
 	if d.Records == nil || d.Mismatch != compare.ReasonNone || d.Status == compare.Same || d.Before == nil || d.After == nil || d.After.State == nil {
 		return rowCounts(d)
 	}
-	return Tally(*d.Records, true)
+	return d.Records.Tally(true)
 }
 
 func sameLast(a, b *history.DatasetChange) int {
@@ -154,7 +154,7 @@ func (p *Printer) datasets(v View) {
 			statuses, names = max(statuses, len(d.Status.String())), max(names, min(width(Safe(d.Label)), 30))
 		}
 	}
-	p.line("Datasets: %s", Tally(counts, true))
+	p.line("Datasets: %s", counts.Tally(true))
 	slices.SortStableFunc(listed, func(a, b *history.DatasetChange) int { return cmp.Compare(a.Label, b.Label) })
 	if len(v.Pairs) > 0 && p.Limit > 0 && len(listed) > p.Limit {
 		slices.SortStableFunc(listed, sameLast)

@@ -21,7 +21,7 @@ func (p *Printer) Explained(e *history.Explained) {
 	if e.Status == compare.Same {
 		p.line("No record changed.")
 	} else if e.Records.Total() > 0 {
-		p.line("Records: %s", Tally(e.Records, false))
+		p.line("Records: %s", e.Records.Tally(false))
 	}
 	p.advise(0, advice)
 	p.explanation(0, &e.Explanation, p.Limit)
@@ -59,7 +59,7 @@ func (p *Printer) remainders(indent int, e *history.Explanation) {
 		if f.Column != "" {
 			text = Safe(f.What()) + " in " + Count(f.Rows, "row")
 		}
-		p.fitted(indent, text+",", "e.g. "+ExampleText(e, &e.Remainders[i]))
+		p.fitted(indent, text+",", "e.g. "+exampleText(e, &e.Remainders[i]))
 	}
 	if more := len(e.Remainders) - most; more > 0 {
 		p.line("%sand %s, which --format json lists", pad("", indent), Number(more)+" more")
@@ -70,7 +70,7 @@ func (p *Printer) remainders(indent int, e *history.Explanation) {
 func (p *Printer) finding(indent, number int, f *history.Finding, e *history.Explanation) {
 	label := fmt.Sprintf("%d. ", number)
 	p.sentence(indent, label, f)
-	for _, line := range FindingNotes(e, f) {
+	for _, line := range append(each(f.Notes(), Safe), "e.g. "+exampleText(e, f)) {
 		p.line("%s%s", pad("", indent+len(label)), line)
 	}
 }
@@ -92,23 +92,8 @@ func (p *Printer) fitted(indent int, first, second string) {
 	p.line("%s   %s", margin, second)
 }
 
-// FindingNotes returns the safe lines that go beneath a finding.
-func FindingNotes(e *history.Explanation, f *history.Finding) (lines []string) {
-	if n := f.Novelty; n != nil {
-		such := "were like that"
-		if n.Values != nil && f.Transform != nil {
-			such = "had " + Safe(n.Values.String())
-		}
-		lines = append(lines, fmt.Sprintf("before, %s of %s %s", Number(n.Precedents), Count(n.Earlier, "row"), such))
-	}
-	if f.Usually != "" {
-		lines = append(lines, Safe(f.Usually))
-	}
-	return append(lines, "e.g. "+ExampleText(e, f))
-}
-
-// ExampleText returns a finding's first example, made safe.
-func ExampleText(e *history.Explanation, f *history.Finding) string {
+// exampleText returns a finding's first example, made safe.
+func exampleText(e *history.Explanation, f *history.Finding) string {
 	if len(f.Examples) == 0 {
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 func outcomeWords(o history.Outcome) string { return strings.ReplaceAll(o.String(), "_", " ") }
@@ -171,10 +172,10 @@ func outcomeOf(j *history.Judgement, dataset string) *history.Outcome {
 
 // FirstCheck writes the outcome of a gate that had no baseline.
 func (p *Printer) FirstCheck(c *history.Checked) {
-	advice := c.Advice()
-	p.Hints(advice.Hints)
+	given := c.Advice()
+	p.Hints(given.Hints)
 	j := *c.Judgement
-	j.Findings = slices.Concat(Lines(advice.Causes), j.Findings)
+	j.Findings = slices.Concat(advice.Lines(given.Causes), j.Findings)
 	// That a dataset has no baseline has been said.
 	j.Datasets = slices.DeleteFunc(slices.Clone(j.Datasets), func(d history.DatasetOutcome) bool { return d.Young || d.Outcome == history.Pass })
 	findings := j.Findings
@@ -188,7 +189,7 @@ func (p *Printer) FirstCheck(c *history.Checked) {
 		unclosed(p, diffJSON{
 			versioned: version(), verdictJSON: verdictOf(compare.Unknown, compare.ReasonNotCaptured), Resolution: compare.Dataset,
 			After: c.Context, Outcome: c.Outcome, Findings: findings, Gate: judgementOf(c.Judgement),
-			Datasets: []datasetChangeJSON{}, Snapshot: capturedOf(&c.Captured), Advice: adviceOf(advice),
+			Datasets: []datasetChangeJSON{}, Snapshot: capturedOf(&c.Captured), Advice: adviceOf(given),
 		})
 		p.write([]byte(`,"explanations":[],"rows":[],"trimmed":false}` + "\n"))
 	case Markdown:

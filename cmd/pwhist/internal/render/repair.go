@@ -57,7 +57,7 @@ func (p *Printer) repairText(r repair, subject, done string) {
 		}
 	case aside:
 		p.say("UNAVAILABLE  ", subject)
-		p.remarks("", Lines(r.advice.Causes))
+		p.remarks("", advice.Lines(r.advice.Causes))
 		p.Hints(r.advice.Hints)
 	default:
 		p.line("%s  %s", p.paint(compare.Unknown, "UNAVAILABLE", 0), Safe(subject))

@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/advice"
 )
 
 // Timeline writes a timeline. For a record or a column, text lists the snapshots
@@ -84,7 +85,7 @@ func (p *Printer) event(t *history.Timeline, e *history.Event, ids, words int) {
 	case !e.Present && (e.Kind == history.First || e.Status == compare.Same):
 		brief = "absent"
 	case e.Counts != nil && e.Counts.Total() > e.Counts[compare.Same]:
-		brief = Tally(*e.Counts, false)
+		brief = e.Counts.Tally(false)
 	case t.Key == nil && e.Present:
 		brief = Count(e.Rows, "row")
 	}
@@ -98,7 +99,7 @@ func (p *Printer) event(t *history.Timeline, e *history.Event, ids, words int) {
 	} else {
 		p.line("%s%s  %s", lead, word, brief)
 	}
-	for _, line := range Lines(t.Causes(e)) {
+	for _, line := range advice.Lines(t.Causes(e)) {
 		p.prose(4, line)
 	}
 	for _, line := range UnusualLines(e.Unusual) {

@@ -3,7 +3,6 @@ package render
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pipewhy/pwhist/history"
 )
@@ -16,7 +15,7 @@ func (p *Printer) Traced(t *history.Traced) {
 		return
 	}
 	p.remarks("note: ", labelledLines(advice.Notes))
-	p.paragraph(TracedSummary(t))
+	p.paragraph(t.Summary())
 	if len(t.Origins) == 0 {
 		p.paragraph(sightText(nil, t.BlindSpots))
 	}
@@ -25,7 +24,7 @@ func (p *Printer) Traced(t *history.Traced) {
 		o := &t.Origins[i]
 		if i > 0 {
 			p.line("")
-			p.paragraph("Also unusual: " + o.Name + ", " + incidentText(&o.Incident) + "." + endingText(&o.Incident))
+			p.paragraph("Also unusual: " + o.Name + ", " + o.When())
 		}
 		p.origin(t, o, i == 0)
 	}
@@ -46,89 +45,16 @@ func (p *Printer) paragraph(text string) {
 	}
 }
 
-// TracedSummary returns the sentences that open the answer. They are not yet safe.
-func TracedSummary(t *history.Traced) string {
-	if len(t.Origins) == 0 {
-		return nothingText(t)
-	}
-	first := &t.Origins[0]
-	shows := "first shows in " + first.Name + ", in " + momentText(first.First) + "." + endingText(&first.Incident)
-	switch {
-	case t.Dataset.Name == "":
-		return "Something unusual " + shows
-	case t.Unnoticed && t.Lineage == nil:
-		return subject(t) + " looks as usual, but something unusual " + shows
-	case t.Unnoticed:
-		return subject(t) + " looks as usual, but upstream of it something unusual " + shows
-	}
-	own := subject(t) + " has been unusual since " + momentText(t.Incident.First) + "."
-	if t.Incident.Last != t.At || t.Incident.Accepted {
-		own = subject(t) + " was last unusual " + incidentText(t.Incident) + "." + endingText(t.Incident)
-	}
-	switch {
-	case first.Node == t.Dataset:
-		return own + " It first shows in " + first.Name + " itself."
-	case first.First == t.Incident.First:
-		return own + " It first shows in " + first.Name + ", in the same snapshot."
-	}
-	return own + " It first shows in " + first.Name + ", in " + momentText(first.First) + "."
-}
-
-func subject(t *history.Traced) string {
-	if t.Column != "" {
-		return t.Column + " in " + t.Dataset.Name
-	}
-	return t.Dataset.Name
-}
-
-func nothingText(t *history.Traced) string {
-	where := ""
-	if t.Dataset.Name != "" {
-		where = " in " + subject(t) + " or upstream of it"
-	}
-	when := "up to " + momentText(t.At)
-	if !t.Since.IsZero() {
-		when = "from " + timeText(t.Since) + " " + when
-	}
-	if !t.Answered {
-		return "Cannot tell whether anything is unusual" + where + ", " + when + "."
-	}
-	return "Nothing unusual shows" + where + ", " + when + "."
-}
-
-func momentText(m history.Moment) string { return m.ID + " (" + timeText(m.Time) + ")" }
-
-// timeText leaves out the time of a snapshot that was given only a date.
-func timeText(t time.Time) string { return strings.TrimSuffix(moment(t), " 00:00") }
-
-// incidentText says when an incident was, as in "from d4 (2026-03-04 02:00) to d6".
-func incidentText(i *history.Incident) string {
-	if i.Last == i.First {
-		return "in " + momentText(i.First)
-	}
-	return "from " + momentText(i.First) + " to " + i.Last.ID
-}
-
-func endingText(i *history.Incident) string {
-	switch {
-	case i.Mended != nil:
-		return " That was undone in " + i.Mended.ID + "."
-	case i.Accepted:
-		return " That was accepted in " + i.Last.ID + "."
-	}
-	return ""
-}
-
 // origin writes the path and the evidence of one origin.
 func (p *Printer) origin(t *history.Traced, o *history.Origin, first bool) {
 	if len(o.Path) > 1 {
-		p.line("\n%s", wrap("  ", "     ", Safe(PathText(o))))
+		p.line("\n%s", wrap("  ", "     ", Safe(o.PathText())))
 	}
 	p.line("")
 	for _, number := range o.Telling {
 		p.finding(2, number, &o.Explanation.Findings[number-1], &o.Explanation)
 	}
-	for _, text := range OriginNotes(o) {
+	for _, text := range o.Notes() {
 		p.prose(2, text)
 	}
 	if !first {
@@ -150,63 +76,6 @@ func (p *Printer) origin(t *history.Traced, o *history.Origin, first bool) {
 		p.line("")
 		p.paragraph(text)
 	}
-}
-
-// PathText returns an origin's path, as in "orders -> revenue (looks usual) -> finance".
-// It is not yet safe.
-func PathText(o *history.Origin) string {
-	names := make([]string, len(o.Path))
-	for i, h := range o.Path {
-		names[i] = h.Name
-		blind := slices.ContainsFunc(o.BlindSpots, func(b history.BlindSpot) bool { return b.Node == h.Node })
-		switch {
-		case h.Incident == nil && blind:
-			names[i] += " (not seen)"
-		case h.Incident == nil:
-			names[i] += " (looks usual)"
-		case i > 0 && h.Incident.First != o.First:
-			names[i] += " (" + h.Incident.First.ID + ")"
-		}
-	}
-	return strings.Join(names, " -> ")
-}
-
-// OriginNotes returns the evidence of an origin other than its findings. It is not yet safe.
-func OriginNotes(o *history.Origin) (notes []string) {
-	if o.SchemaChange != nil {
-		notes = append(notes, "Schema: "+strings.Join(o.SchemaChange.Lines(), "; ")+".")
-	}
-	// The alarms of one column mostly say the same in other words.
-	const most = 3
-	columns := map[string]bool{}
-	for _, alarm := range o.Alarms {
-		covered := columns[alarm.Column] || alarm.Measure == "schema_changed" && o.SchemaChange != nil
-		if !covered && len(columns) < most {
-			columns[alarm.Column] = true
-			notes = append(notes, "Unusual: "+alarm.String()+".")
-		}
-	}
-	if len(o.Alarms) == 0 {
-		for _, finding := range o.GateFindings {
-			notes = append(notes, "Gate: "+finding+".")
-		}
-	}
-	step := " between " + o.Previous.ID + " and " + o.First.ID + "."
-	switch {
-	case len(o.ChangedSQL) > 0:
-		notes = append(notes, "The SQL of "+list(o.ChangedSQL)+" changed"+step)
-	case o.SQLKnown:
-		notes = append(notes, "Its dbt model has the same checksum as in "+o.Previous.ID+".")
-	}
-	for _, h := range o.Path[1:] {
-		if h.Incident != nil && len(h.Incident.ChangedSQL) > 0 {
-			notes = append(notes, "Further down, the SQL of "+list(h.Incident.ChangedSQL)+" changed in "+h.Incident.First.ID+".")
-		}
-	}
-	if o.Agrees {
-		notes = append(notes, "The same transform, segment or keys show further down the path.")
-	}
-	return notes
 }
 
 func sightText(usual []history.Node, blind []history.BlindSpot) string {

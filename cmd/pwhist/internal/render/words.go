@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -14,26 +13,11 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/output"
 )
 
-// Safe spells out whatever in s a terminal would act on or hide.
-func Safe(s string) string {
-	unsafe := func(r rune) bool { return !unicode.IsPrint(r) }
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
-		return s
-	}
-	var b strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		if unsafe(r) || r == utf8.RuneError && size == 1 {
-			b.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
-		} else {
-			b.WriteString(s[:size])
-		}
-		s = s[size:]
-	}
-	return b.String()
-}
+// Safe is [output.Safe].
+func Safe(s string) string { return output.Safe(s) }
 
 // Number writes n with separators.
 func Number[N ~int | ~int64 | ~uint64](n N) string {
@@ -63,20 +47,6 @@ func byteSize(n int64) string {
 }
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
-
-// Tally writes the counts that are not zero, such as "2 changed, 1 added".
-func Tally(c history.Counts, withSame bool) string {
-	var parts []string
-	for _, s := range []compare.Status{compare.Changed, compare.Added, compare.Removed, compare.Unknown, compare.Incomparable, compare.Same} {
-		if c[s] > 0 && (s != compare.Same || withSame) {
-			parts = append(parts, Number(c[s])+" "+strings.ToLower(s.String()))
-		}
-	}
-	if len(parts) == 0 {
-		return "none"
-	}
-	return strings.Join(parts, ", ")
-}
 
 // longestValue is how many characters of a value text output shows.
 const longestValue = 60

@@ -1,6 +1,9 @@
 // Package report writes a comparison, and the history around it, as one HTML
 // file that needs nothing else. Every part of the page has a bound, and says what
 // it left out and how to get that.
+//
+// [Build] a report from a store, and then [Report.Write] it. It holds keys and kept
+// values, so guard the file as you would the store.
 package report
 
 import (
@@ -18,10 +21,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/words"
+	"github.com/pipewhy/pwhist/history/output"
 )
 
 // The bounds that options can move, and how far.
@@ -32,6 +37,7 @@ const (
 
 // Options say what a report covers.
 type Options struct {
+	// Between is by default the last two snapshots.
 	Between history.Between
 	// Compare is as for a diff, but its default resolution is record wherever
 	// that tells more.
@@ -40,8 +46,20 @@ type Options struct {
 	Since, Until time.Time
 	// Rows and Snapshots are the most to show. Zero is the default.
 	Rows, Snapshots int
-	// Version is that of the program.
+	// Version, if set, is named in the footer as that of pwhist.
 	Version string
+}
+
+func (o *Options) validate() error {
+	switch {
+	case o.Rows < 0 || o.Rows > MostRows:
+		return errkind.Invalid("a report holds at most %s; pwhist diff --format csv lists any number", words.Count(MostRows, "row"))
+	case o.Snapshots < 0 || o.Snapshots > MostSnapshots:
+		return errkind.Invalid("--snapshots must be from 1 to %d", MostSnapshots)
+	case !o.Until.IsZero() && o.Since.After(o.Until):
+		return errkind.Invalid("--since is after --until")
+	}
+	return nil
 }
 
 // A Report is a page that is ready to write. It holds neither lock nor file.
@@ -65,6 +83,9 @@ type notice struct{ Text, Command string }
 
 // Build reads all that a report needs from a store.
 func Build(ctx context.Context, store *history.Store, opts Options) (r *Report, err error) {
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
 	c, err := diff(ctx, store, opts.Between, opts.Compare)
 	if err != nil {
 		return nil, err
@@ -96,7 +117,8 @@ func Build(ctx context.Context, store *history.Store, opts Options) (r *Report, 
 // diff compares records if a first look shows that some can be paired. The values
 // come with them, and so need no resolution that a dataset might lack.
 func diff(ctx context.Context, store *history.Store, between history.Between, opts history.CompareOptions) (*history.Comparison, error) {
-	if opts.Detail = true; opts.Resolution != 0 {
+	opts.Detail = true
+	if opts.Resolution != 0 {
 		return store.Diff(ctx, between, opts)
 	}
 	look, err := store.Diff(ctx, between, history.CompareOptions{})
@@ -220,7 +242,7 @@ func (s *subject) command(level compare.Level, more ...string) string {
 	return shell(slices.Concat([]string{"pwhist", "diff", s.Before.ID(), s.After.ID(), "--resolution", level.String()}, s.narrowing(), more)...)
 }
 
-func shell(words ...string) string { return render.Safe(advice.Command(words).String()) }
+func shell(command ...string) string { return output.Safe(advice.Command(command).String()) }
 
 // Summary gives the verdict in a line that is safe for a terminal.
 func (r *Report) Summary() string {

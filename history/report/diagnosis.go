@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 const (
@@ -86,7 +86,7 @@ func tolerate(err error) error {
 func (s *subject) diagnose(ctx context.Context, store *history.Store, window history.TimelineOptions) (diagnosis, error) {
 	d := &diagnoser{ctx: ctx, store: store, subject: s, window: window, out: diagnosis{marked: map[uint64][]int{}}}
 	if s.traced != nil {
-		d.out.Summary = clip(render.TracedSummary(s.traced), longestLine)
+		d.out.Summary = clip(s.traced.Summary(), longestLine)
 		d.out.Unusual = len(s.traced.Origins) > 0
 	}
 	var err error
@@ -108,7 +108,7 @@ func (d *diagnoser) addOrigins() error {
 	d.out.Graph = newGraph(d.traced)
 	why := shell("pwhist", "why", d.After.ID())
 	if more := len(origins) - mostCases; more > 0 {
-		d.out.Notices = append(d.out.Notices, notice{"Also unusual: " + render.Count(more, "more dataset") + ".", why})
+		d.out.Notices = append(d.out.Notices, notice{"Also unusual: " + words.Count(more, "more dataset") + ".", why})
 	}
 	return nil
 }
@@ -145,7 +145,7 @@ func notesOn(o history.Origin, plotted bool) []string {
 		o.Alarms = nil
 		o.GateFindings = nil
 	}
-	notes := render.OriginNotes(&o)
+	notes := o.Notes()
 	for _, blind := range o.BlindSpots {
 		notes = append(notes, "Not seen: "+blind.String()+".")
 	}
@@ -198,7 +198,7 @@ func (d *diagnoser) addFinding(e *history.Explanation, number int, between histo
 	f := &e.Findings[number-1]
 	d.out.count++
 	shown := shownFinding{Number: d.out.count, What: clip(f.What(), longestLine), Which: clip(strings.TrimPrefix(f.String(), f.What()), longestLine)}
-	shown.Notes = lines(render.FindingNotes(e, f))
+	shown.Notes = lines(append(f.Notes(), example(e, f)...))
 	if _, compared := d.rank[e.Dataset]; !compared {
 		return shown, nil
 	}

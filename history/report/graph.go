@@ -5,7 +5,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/history"
 )
 
@@ -56,7 +55,7 @@ func newGraph(t *history.Traced) *graph {
 		return nil
 	}
 	drawn := around[:min(len(around), mostNodes)]
-	g := &graph{Path: clip(render.PathText(origin), longestLine), More: len(around) - len(drawn)}
+	g := &graph{Path: clip(origin.PathText(), longestLine), More: len(around) - len(drawn)}
 	nodes := map[history.Node]*node{}
 	for _, n := range drawn {
 		label := clip(n.Name, longestNodeName)

@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 const (
@@ -114,7 +114,7 @@ func (s *subject) chart(ctx context.Context, store *history.Store, opts Options)
 		return chart{Notices: []notice{{"No snapshot with a dataset lies in this period.", "pwhist log"}}}, nil
 	}
 	events := timelines[0].Events
-	c.Span = render.Count(len(events), "snapshot") + ", " + moment(events[0].Time) + " to " + moment(events[len(events)-1].Time)
+	c.Span = words.Count(len(events), "snapshot") + ", " + moment(events[0].Time) + " to " + moment(events[len(events)-1].Time)
 	c.Roomy, c.Ticks = len(events) <= roomy, ticks(events)
 	c.since = events[0].Time
 	c.until = events[len(events)-1].Time
@@ -131,9 +131,9 @@ func (s *subject) chart(ctx context.Context, store *history.Store, opts Options)
 
 	later := slices.IndexFunc(log, func(snap history.Snapshot) bool { return window.Until.IsZero() || !snap.Time.After(window.Until) })
 	if later = max(later, 0); earlier+later > 0 {
-		text := fmt.Sprintf("Not drawn: %s earlier and %s later snapshots.", render.Number(earlier), render.Number(later))
+		text := fmt.Sprintf("Not drawn: %s earlier and %s later snapshots.", words.Number(earlier), words.Number(later))
 		if limit < asked && len(events) == limit {
-			text += fmt.Sprintf(" With %s, %d snapshots fit at a time; --since and --until choose which.", render.Count(widest, "dataset"), limit)
+			text += fmt.Sprintf(" With %s, %d snapshots fit at a time; --since and --until choose which.", words.Count(widest, "dataset"), limit)
 		} else {
 			text += " --since, --until and --snapshots choose others."
 		}
@@ -143,7 +143,7 @@ func (s *subject) chart(ctx context.Context, store *history.Store, opts Options)
 		active := len(slices.DeleteFunc(slices.Clone(rest), func(t *history.Timeline) bool { return activity(t) == 0 }))
 		c.Notices = append(c.Notices, notice{
 			fmt.Sprintf("Not in the heat map, but counted in the bars: %s, %s of them with a change or a gap. Each has a timeline:",
-				render.Count(len(rest), "more dataset"), render.Number(active)),
+				words.Count(len(rest), "more dataset"), words.Number(active)),
 			shell("pwhist", "timeline", rest[0].Dataset, "--namespace", window.Scope.Namespace, "--scope", window.Scope.Name),
 		})
 	}
@@ -217,11 +217,11 @@ func (c *chart) addSteps(timelines []*history.Timeline, letters map[string]strin
 				uncounted++
 			}
 		}
-		switch s.Title = "Records: " + render.Tally(s.counts, false); {
+		switch s.Title = "Records: " + s.counts.Tally(false); {
 		case !compared:
 			s.Title = "Nothing earlier to compare with"
 		case uncounted > 0:
-			s.Partial, s.Title = true, "Records counted: "+render.Tally(s.counts, false)+"; "+render.Count(uncounted, "dataset")+" could not be counted in full"
+			s.Partial, s.Title = true, "Records counted: "+s.counts.Tally(false)+"; "+words.Count(uncounted, "dataset")+" could not be counted in full"
 		default:
 			s.Total = "0"
 		}
@@ -230,7 +230,7 @@ func (c *chart) addSteps(timelines []*history.Timeline, letters map[string]strin
 		}
 		c.Steps, peak = append(c.Steps, s), max(peak, s.counts.Total())
 	}
-	c.Peak = render.Number(peak)
+	c.Peak = words.Number(peak)
 	for i := range c.Steps {
 		s := &c.Steps[i]
 		for _, status := range []compare.Status{compare.Removed, compare.Added, compare.Changed} {
@@ -305,9 +305,9 @@ func eventLook(e *history.Event) look {
 func story(t *history.Timeline, e *history.Event) []string {
 	var parts []string
 	if e.Counts != nil && e.Counts.Changes() > 0 {
-		parts = append(parts, render.Tally(*e.Counts, true))
+		parts = append(parts, e.Counts.Tally(true))
 	} else if e.Present {
-		parts = append(parts, render.Count(e.Rows, "row"))
+		parts = append(parts, words.Count(e.Rows, "row"))
 	}
 	if isUnusual(*e) {
 		parts = append(parts, e.Unusual.Alarms[0].Text)
@@ -332,6 +332,6 @@ func (c *chart) addMilestones(timelines []*history.Timeline) {
 		}
 	}
 	if total > mostMilestones {
-		c.Earlier = render.Number(total - mostMilestones)
+		c.Earlier = words.Number(total - mostMilestones)
 	}
 }

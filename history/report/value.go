@@ -2,6 +2,7 @@ package report
 
 import (
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -9,8 +10,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/words"
+	"github.com/pipewhy/pwhist/history/output"
 )
 
 // The most characters that are shown of a name, a sentence, a value or the part of
@@ -52,7 +55,7 @@ func clip(s string, n int) string {
 	if head(s, n) != s {
 		s = head(s, n*2/3) + "…" + tail(s, n-n*2/3-1)
 	}
-	return render.Safe(s)
+	return output.Safe(s)
 }
 
 func name(s string) string { return clip(s, longestName) }
@@ -78,13 +81,13 @@ func (t *typesetter) note(text string) piece { return t.piece(piece{Text: text, 
 
 func (t *typesetter) cut(text string) piece {
 	t.shortened = true
-	return t.note("… " + render.Count(utf8.RuneCountInString(text), "character") + " …")
+	return t.note("… " + words.Count(utf8.RuneCountInString(text), "character") + " …")
 }
 
 // quoting returns how to quote texts that would otherwise mislead, or nil.
 func quoting(texts ...string) func(string) string {
 	for _, s := range texts {
-		if s != strings.TrimSpace(s) || render.Safe(s) != s || strings.HasPrefix(s, `"`) {
+		if s != strings.TrimSpace(s) || output.Safe(s) != s || strings.HasPrefix(s, `"`) {
 			return strconv.Quote
 		}
 	}
@@ -142,7 +145,7 @@ func (t *typesetter) values(values []record.Value) (pieces []piece) {
 	for i, v := range values {
 		if i == mostValues {
 			t.shortened = true
-			return append(pieces, t.note("and "+render.Number(len(values)-i)+" more"))
+			return append(pieces, t.note("and "+words.Number(len(values)-i)+" more"))
 		} else if i > 0 {
 			pieces = append(pieces, t.note("and"))
 		}
@@ -199,4 +202,42 @@ func shared(a, b string) (prefix, suffix int) {
 		suffix -= n
 	}
 	return prefix, suffix
+}
+
+// example returns a line with the first of a finding's records, if it has any.
+func example(e *history.Explanation, f *history.Finding) []string {
+	if len(f.Examples) == 0 {
+		return nil
+	}
+	x := f.Examples[0]
+	names, key := e.Key, []record.Value(x.Key)
+	if x.Row != nil {
+		names, key = e.Columns, x.Row[:min(len(x.Row), mostValues)]
+	}
+	var t typesetter
+	var cells []string
+	for i := range min(len(key), len(names)) {
+		cells = append(cells, names[i]+"="+plain(t.values(key[i:i+1])))
+	}
+	line := "e.g. " + strings.Join(cells, ", ")
+	switch {
+	case x.Before != nil && x.After != nil:
+		was, is := t.change([]record.Value{*x.Before}, []record.Value{*x.After})
+		line += ": " + plain(was) + " -> " + plain(is)
+	case x.After != nil && !slices.Contains(e.Key, f.Column):
+		line += ": " + plain(t.values([]record.Value{*x.After}))
+	case f.Kind == history.RowsRepeated:
+		line += ": " + words.Count(x.AfterRows, "row")
+	}
+	return []string{line}
+}
+
+func plain(pieces []piece) (text string) {
+	for _, p := range pieces {
+		if p.Note {
+			p.Text = "(" + p.Text + ")"
+		}
+		text += p.Text
+	}
+	return text
 }

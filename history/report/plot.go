@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 // A plot's size and the margins for its labels, in the units of its view box.
@@ -94,7 +94,7 @@ func measureText(value float64, share bool) string {
 	case value >= 10000:
 		return brief(uint64(value))
 	case value >= 100:
-		return render.Number(uint64(math.Round(value)))
+		return words.Number(uint64(math.Round(value)))
 	}
 	return strconv.FormatFloat(value, 'g', 3, 64)
 }

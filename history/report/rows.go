@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 const (
@@ -153,7 +153,7 @@ func (s *subject) rows(limit int) (list rowList, err error) {
 
 	all := s.command(level, "--format", "csv")
 	if leftOut.Total() > 0 {
-		list.Unlisted = render.Number(leftOut.Total())
+		list.Unlisted = words.Number(leftOut.Total())
 		which := ": the first of each dataset and status, known changes before doubt"
 		if shown.Total() == 0 {
 			which = ""
@@ -161,10 +161,10 @@ func (s *subject) rows(limit int) (list rowList, err error) {
 			which = ", with every row that is known to differ"
 		}
 		list.Notices = append(list.Notices, notice{fmt.Sprintf("This file lists %s of %s%s. Left out, and not searched: %s.",
-			render.Number(shown.Total()), render.Count(shown.Total()+leftOut.Total(), "row"), which, render.Tally(leftOut, true)), all})
+			words.Number(shown.Total()), words.Count(shown.Total()+leftOut.Total(), "row"), which, leftOut.Tally(true)), all})
 	}
 	if w.shortened > 0 {
-		list.Notices = append(list.Notices, notice{"Long values or further columns are left out of " + render.Count(w.shortened, "row") + ", where marked, and not searched.", all})
+		list.Notices = append(list.Notices, notice{"Long values or further columns are left out of " + words.Count(w.shortened, "row") + ", where marked, and not searched.", all})
 	}
 	list.Notices = append(list.Notices, s.unlistable()...)
 	return list, err
@@ -214,7 +214,7 @@ func (s *subject) unlistable() (notices []notice) {
 		}
 	}
 	if coarse > 0 {
-		notices = append(notices, notice{Text: "Rows are not known for " + render.Count(coarse, "changed dataset") + ", since a side retained no records" + s.remedy("--key") + "."})
+		notices = append(notices, notice{Text: "Rows are not known for " + words.Count(coarse, "changed dataset") + ", since a side retained no records" + s.remedy("--key") + "."})
 	}
 	return notices
 }
@@ -271,7 +271,7 @@ func (w *rowWriter) row(rank int, r *history.Row, key []string) row {
 	}
 	remarks := remarksOn(r)
 	if more > 0 {
-		remarks = append(remarks, render.Count(more, "more column")+" left out")
+		remarks = append(remarks, words.Count(more, "more column")+" left out")
 	}
 	if more > 0 || t.shortened {
 		w.shortened++
@@ -311,12 +311,12 @@ func (w *rowWriter) column(label string) string {
 
 func remarksOn(r *history.Row) (remarks []string) {
 	if before, after := r.Before.Rows, r.After.Rows; max(before, after) > 1 {
-		remarks = append(remarks, fmt.Sprintf("rows with this key: %s in A, %s in B", render.Number(before), render.Number(after)))
+		remarks = append(remarks, fmt.Sprintf("rows with this key: %s in A, %s in B", words.Number(before), words.Number(after)))
 	}
 	switch inBefore, inAfter := r.Flags.Has(compare.BeforePresent), r.Flags.Has(compare.AfterPresent); {
 	case urgency(r.Status) != 1:
 	case r.Reason == compare.ReasonOrderedOffsetMismatch:
-		remarks = append(remarks, fmt.Sprintf("moved from row %s to row %s", render.Number(r.Before.Position+1), render.Number(r.After.Position+1)))
+		remarks = append(remarks, fmt.Sprintf("moved from row %s to row %s", words.Number(r.Before.Position+1), words.Number(r.After.Position+1)))
 	case r.Reason == compare.ReasonDiscoveryIncomplete && !inAfter:
 		remarks = append(remarks, "seen only in A, but B is incomplete")
 	case r.Reason == compare.ReasonDiscoveryIncomplete && !inBefore:

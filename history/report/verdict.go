@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pipewhy/pwhist/cmd/pwhist/internal/render"
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 const (
@@ -57,7 +57,7 @@ type finding struct {
 func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04 UTC") }
 
 func sideOf(letter, role string, s *history.Snapshot) side {
-	facts := []string{moment(s.Time), render.Count(s.Rows, "row")}
+	facts := []string{moment(s.Time), words.Count(s.Rows, "row")}
 	if s.Imported {
 		facts[1] = "imported"
 	}
@@ -71,12 +71,12 @@ func sideOf(letter, role string, s *history.Snapshot) side {
 }
 
 func (s *subject) verdict() verdict {
-	about := render.ByDataset(s.Advice())
+	about := s.Advice().ByDataset()
 	next := hintTexts(nil, about[""])
 	v := verdict{
 		Look: lookOf(s.Status), Scope: name(history.ScopeName(s.After.Context.Scope)), Resolution: s.Resolution,
 		Sides:  [2]side{sideOf("A", "Before", &s.Before), sideOf("B", "After", &s.After)},
-		Causes: lines(render.Lines(about[""].Causes)), Doubt: urgency(s.Status) == 1,
+		Causes: lines(advice.Lines(about[""].Causes)), Doubt: urgency(s.Status) == 1,
 	}
 	if s.Judgement != nil {
 		v.Gate, v.GateFindings = strings.ToUpper(strings.ReplaceAll(s.Outcome.String(), "_", " ")), lines(s.Findings)
@@ -99,7 +99,7 @@ func (s *subject) verdict() verdict {
 		case len(findings) == mostFindings:
 			leftOut[d.Status]++
 		default:
-			causes := render.Lines(own.Causes)
+			causes := advice.Lines(own.Causes)
 			if len(causes) == 0 && urgency(d.Status) == 1 {
 				causes = []string{reasonText(d.Reason)}
 			}
@@ -113,11 +113,11 @@ func (s *subject) verdict() verdict {
 		v.Headline += " in the columns compared"
 	}
 	if len(same) > mostLines {
-		same = append(same[:mostLines], "and "+render.Number(len(same)-mostLines)+" more")
+		same = append(same[:mostLines], "and "+words.Number(len(same)-mostLines)+" more")
 	}
 	if v.Same = strings.Join(same, ", "); leftOut.Total() > 0 {
 		v.Notices = append(v.Notices, notice{
-			fmt.Sprintf("Not described here: %s (%s).", render.Count(leftOut.Total(), "more dataset"), render.Tally(leftOut, true)),
+			fmt.Sprintf("Not described here: %s (%s).", words.Count(leftOut.Total(), "more dataset"), leftOut.Tally(true)),
 			s.command(compare.Dataset, "--limit", "0"),
 		})
 	}
@@ -140,17 +140,17 @@ func (s *subject) headline(datasets history.Counts) string {
 		if total == 1 {
 			return name(s.Datasets[0].Label)
 		}
-		return render.Number(n) + " of " + render.Count(total, "dataset")
+		return words.Number(n) + " of " + words.Count(total, "dataset")
 	}
 	switch {
 	case s.Status == compare.Same:
 		return "Nothing changed"
 	case changed > 0 && doubt > 0:
-		return fmt.Sprintf("%s changed, and %s more may have", of(changed), render.Number(doubt))
+		return fmt.Sprintf("%s changed, and %s more may have", of(changed), words.Number(doubt))
 	case changed > 0:
 		return of(changed) + " changed"
 	case urgency(s.Status) == 0:
-		return "Something changed: " + render.Tally(s.Counts, false)
+		return "Something changed: " + s.Counts.Tally(false)
 	case doubt > 0:
 		return "Cannot tell whether " + of(doubt) + " changed"
 	}
@@ -165,12 +165,12 @@ func summary(d *history.DatasetChange) string {
 		case side.State == nil:
 			return "not read"
 		case !side.Complete:
-			return render.Count(side.Rows, "row") + " read"
+			return words.Count(side.Rows, "row") + " read"
 		}
-		return render.Count(side.Rows, "row")
+		return words.Count(side.Rows, "row")
 	}
 	if d.Records != nil && d.Mismatch == compare.ReasonNone && d.Before != nil && d.After != nil && d.Records.Total() > 0 {
-		return "Records: " + render.Tally(*d.Records, true)
+		return "Records: " + d.Records.Tally(true)
 	}
 	return size(d.Before) + " → " + size(d.After)
 }
@@ -185,7 +185,7 @@ func lines(all []string) (shown []string) {
 		shown = append(shown, clip(line, longestLine))
 	}
 	if len(all) > mostLines {
-		shown = append(shown, "… and "+render.Count(len(all)-mostLines, "more line"))
+		shown = append(shown, "… and "+words.Count(len(all)-mostLines, "more line"))
 	}
 	return shown
 }
@@ -231,20 +231,20 @@ func (s *subject) columns(rows rowList) (out columnCharts) {
 			continue
 		}
 		paired := max(d.Records[compare.Same]+d.Records[compare.Changed], d.Columns[0].Changed)
-		chart := columnChart{Name: name(d.Label), Of: render.Count(paired, "record"), Dataset: rank}
+		chart := columnChart{Name: name(d.Label), Of: words.Count(paired, "record"), Dataset: rank}
 		for _, c := range d.Columns[:min(len(d.Columns), mostBars)] {
 			share := 100 * float64(c.Changed) / float64(paired)
-			chart.Bars = append(chart.Bars, bar{name(c.Column), render.Number(c.Changed), percent(share), max(round(share), 0.8), rows.columns[c.Column]})
+			chart.Bars = append(chart.Bars, bar{name(c.Column), words.Number(c.Changed), percent(share), max(round(share), 0.8), rows.columns[c.Column]})
 		}
 		if more := len(d.Columns) - mostBars; more > 0 {
-			chart.More = render.Count(more, "more column")
+			chart.More = words.Count(more, "more column")
 		}
 		out.Charts = append(out.Charts, chart)
 	}
 	if leftOut > 0 || slices.ContainsFunc(out.Charts, func(c columnChart) bool { return c.More != "" }) {
 		text := "Only the columns with most changes are charted."
 		if leftOut > 0 {
-			text = "Not charted: " + render.Count(leftOut, "more dataset") + " with changed columns."
+			text = "Not charted: " + words.Count(leftOut, "more dataset") + " with changed columns."
 		}
 		out.Notices = append(out.Notices, notice{text, s.command(compare.Value, "--format", "csv")})
 	}
@@ -253,7 +253,7 @@ func (s *subject) columns(rows rowList) (out columnCharts) {
 		if s.opts.Resolution == compare.Dataset {
 			why = "only datasets were compared"
 		}
-		out.Notices = append(out.Notices, notice{Text: "Columns are not known for " + render.Count(unretained, "changed dataset") + ", since " + why + "."})
+		out.Notices = append(out.Notices, notice{Text: "Columns are not known for " + words.Count(unretained, "changed dataset") + ", since " + why + "."})
 	}
 	return out
 }
