@@ -13,7 +13,15 @@ func (b *Batch) ReserveSlots(p *Prefix, count, size int) (room []byte, first, st
 	}
 	room = b.buf[:count*stride]
 	for at := 0; at < len(room); at += stride {
-		copy(room[at:], p.tail[:p.tailLen])
+		// In pieces of 16 bytes, because a longer copy becomes a call to memmove.
+		slot := (*[blockSize]byte)(room[at : at+blockSize])
+		*(*[16]byte)(slot[0:]) = [16]byte(p.tail[0:])
+		*(*[16]byte)(slot[16:]) = [16]byte(p.tail[16:])
+		*(*[16]byte)(slot[32:]) = [16]byte(p.tail[32:])
+		*(*[16]byte)(slot[48:]) = [16]byte(p.tail[48:])
+		if p.tailLen > 64 {
+			copy(slot[64:], p.tail[64:])
+		}
 	}
 	return room, p.tailLen, stride
 }
@@ -38,7 +46,7 @@ func (b *Batch) CommitSlots(ends []uint32, stride int) {
 		if length < tail || length > stride-blockSize {
 			panic("accel: CommitSlots of bytes that were not reserved")
 		}
-		*(*[blockSize]byte)(buf[end:]) = [blockSize]byte{}
+		*(*[blockSize]byte)(buf[end : int(end)+blockSize]) = [blockSize]byte{}
 		spans[i] = span{Offset: uint64(start), Length: uint64(length)}
 		start += stride
 	}

@@ -117,7 +117,8 @@ func (w *worker) chooseVectors(own []direct.Vector, mapped []direct.Column) (siz
 func (w *worker) hashColumns(p *piece, size int) error {
 	rows := int(p.count)
 	size += positionSize + direct.Slack
-	most := max(w.batchBytes/w.prefix.SlotSize(size)/laneRows, 1) * laneRows
+	// Each record is visited once for each field, so the batch must stay in the nearest cache.
+	most := max(w.batchBytes/4/w.prefix.SlotSize(size)/laneRows, 2) * laneRows
 	if w.entries != nil {
 		w.digests = w.digests[:0]
 		w.rows.Lines = slices.Grow(w.rows.Lines, rows)[:rows]
@@ -148,14 +149,13 @@ func (w *worker) writeRecords(first, count, size int, position uint64) {
 	room, at, stride := w.messages.ReserveSlots(w.prefix, count, size)
 	ends := slices.Grow(c.ends[:0], count)[:count]
 	c.ends = ends
-	header := direct.HeaderWord(w.schema.Profile(), len(c.vectors))
-	ordered := w.ordered
-	for i := range ends {
-		start := at + frame(room[at:], ordered, position+uint64(first+i))
-		binary.LittleEndian.PutUint64(room[start:], header)
-		ends[i] = uint32(start + 8)
-		at += stride
+	if w.ordered {
+		for i := range count {
+			frame(room[at+i*stride:], true, position+uint64(first+i))
+		}
+		at += positionSize
 	}
+	startRecords(room, ends, at, stride, direct.HeaderWord(w.schema.Profile(), len(c.vectors)))
 	for field, v := range c.vectors {
 		if !w.stored[field] {
 			v.Put(room, ends, field)
@@ -166,4 +166,12 @@ func (w *worker) writeRecords(first, count, size int, position uint64) {
 		direct.Gather(&w.rows.Rows, first, w.schema.Fields()[field].Source, room, c.starts)
 	}
 	w.messages.CommitSlots(ends, stride)
+}
+
+func startRecords(room []byte, ends []uint32, at, stride int, header uint64) {
+	for i := range ends {
+		binary.LittleEndian.PutUint64(room[at:at+8], header)
+		ends[i] = uint32(at + 8)
+		at += stride
+	}
 }

@@ -1,5 +1,12 @@
 package parquet
 
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/pipewhy/pwhist/history/internal/direct"
+)
+
 // spelledCost is room for the text of a number or a time, and for its offset.
 const spelledCost = 48
 
@@ -13,38 +20,79 @@ type dictionary struct {
 	// formatted when it is used.
 	text *values
 	errs map[uint32]error
+	// short has the same, if all of it is short and there was room.
+	short []shortField
 }
 
-// spell formats every value, once for all the rows that use them, if it is granted the memory.
+// spell formats every value, once for all the rows that use them, as far as it is granted the memory.
 func (d *dictionary) spell(l *leaf, grant func(bytes int64) bool) {
 	if l.isOwnText(&d.values) {
 		d.text = &d.values
+	} else {
+		d.format(l, grant)
+	}
+	if d.text == nil || d.text.longest > shortText || !grant(int64(d.n)*shortFieldBytes) {
 		return
 	}
+	d.short = d.shortFields(d.n)
+	for i := range d.short {
+		var padded [shortText]byte
+		length := uint32(copy(padded[:], d.text.at(i)))
+		d.short[i] = shortField{length: length, size: direct.FieldSize(length), text: [2][16]byte{[16]byte(padded[:]), [16]byte(padded[16:])}}
+	}
+}
+
+func (d *dictionary) format(l *leaf, grant func(bytes int64) bool) {
 	room := int64(len(d.data)) + int64(d.n)*spelledCost
 	if room >= maxPageBytes || !grant(room) {
 		return
 	}
-	text := &values{offsets: d.numbers(d.n + 1)}
-	text.data = d.bytes(int(room) - 4*d.n + readSlack)[:0]
+	text := &values{data: d.bytes(int(room) - 4*d.n)[:0], offsets: d.numbers(d.n + 1)[:1]}
 	text.offsets[0] = 0
+	if l.formats() {
+		text.appendFormatted(l, d.data[:d.n*l.width])
+		d.text = text
+		return
+	}
 	errs := map[uint32]error{}
 	for i := range d.n {
-		start := len(text.data)
-		var err error
-		text.data, err = l.append(text.data, d.at(i))
+		data, err := l.append(text.data, d.at(i))
 		if err != nil {
 			errs[uint32(i)] = err
 		}
-		if int64(len(text.data)+len(errs)*spelledCost) > room {
+		if int64(len(data)+len(errs)*spelledCost) > room {
 			return
 		}
-		text.offsets[i+1] = uint32(len(text.data))
-		text.longest = max(text.longest, len(text.data)-start)
+		text.extend(data)
 	}
 	d.text = text
 	if len(errs) > 0 {
 		d.errs = errs
+	}
+}
+
+// extend adds the value that has been appended to v.data.
+func (v *values) extend(data []byte) {
+	v.longest = max(v.longest, len(data)-len(v.data))
+	v.data = data
+	v.offsets = append(v.offsets, uint32(len(data)))
+}
+
+// appendFormatted adds the text of values of a fixed width, for a leaf that formats them.
+func (v *values) appendFormatted(l *leaf, raw []byte) {
+	const rows = 64
+	var ends [rows]uint32
+	data := make([]byte, rows*direct.Slack)
+	for strip := range slices.Chunk(raw, rows*l.width) {
+		n := len(strip) / l.width
+		for i := range n {
+			ends[i] = uint32(i * direct.Slack)
+		}
+		fields{data: data, ends: ends[:n]}.putFormatted(l, strip)
+		for i := range n {
+			field := data[i*direct.Slack:]
+			v.extend(append(v.data, field[8:][:binary.LittleEndian.Uint32(field)]...))
+		}
 	}
 }
 

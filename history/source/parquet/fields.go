@@ -7,8 +7,14 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/direct"
 )
 
-// readSlack is how far past its end short text may be read, to copy it with moves of a fixed size.
-const readSlack = 32
+const (
+	// shortText is the longest that is copied with moves of a fixed size.
+	shortText = 32
+	// readSlack is how far that may read past the end of a page.
+	readSlack = shortText
+
+	shortFieldBytes = int64(unsafe.Sizeof(shortField{}))
+)
 
 // fields is where the values of one column go: one to each record, at its end.
 type fields struct {
@@ -61,54 +67,60 @@ func (f fields) putText(v *values, first int) {
 		}
 		return
 	}
-	putShortText(roomsIn(f.data), f.ends, f.word, unsafe.Pointer(unsafe.SliceData(v.data)), offsets, v.gap)
+	putShortText(roomsIn(f.data), f.ends, f.word, unsafe.Pointer(unsafe.SliceData(v.data)), offsets, uint64(v.gap))
 }
 
 // putShortText has only what it needs, so that all of it stays in registers.
-func putShortText(out rooms, ends []uint32, word uint64, text unsafe.Pointer, offsets []uint32, gap uint32) {
-	start := offsets[0] + gap
+func putShortText(out rooms, ends []uint32, word uint64, text unsafe.Pointer, offsets []uint32, gap uint64) {
+	start := uint64(offsets[0]) + gap
 	offsets = offsets[1:][:len(ends)]
 	for i, at := range ends {
-		end := offsets[i]
-		ends[i] = at + out.at(at).putShort(word, unsafe.Add(text, start), end-start)
+		end := uint64(offsets[i])
+		length := end - start
+		r := out.at(at)
+		// To copy a fixed length and then clear what follows costs less than a branch on the length.
+		from := (*[shortText]byte)(unsafe.Add(text, start))
+		*(*[16]byte)(r[8:]) = [16]byte(from[:])
+		*(*[16]byte)(r[24:]) = [16]byte(from[16:])
+		*(*[8]byte)(unsafe.Add(unsafe.Pointer(r), 8+length)) = [8]byte{}
+		binary.LittleEndian.PutUint64(r[:], word+length)
+		ends[i] = at + direct.FieldSize(uint32(length))
 		start = end + gap
 	}
 }
 
-// putIndexed writes the values of a dictionary that indexes refer to.
-func (f fields) putIndexed(v *values, indexes []uint32) {
-	if !v.allShort() {
-		for i, at := range f.ends {
-			f.ends[i] = f.putLong(at, v.at(int(indexes[i])))
-		}
+// putIndexed writes the values of a spelled dictionary that indexes refer to.
+func (f fields) putIndexed(d *dictionary, indexes []uint32) {
+	if d.short != nil {
+		putShortFields(roomsIn(f.data), f.ends, f.word, d.short, indexes)
 		return
 	}
-	putShortIndexed(roomsIn(f.data), f.ends, f.word, unsafe.Pointer(unsafe.SliceData(v.data)), v.offsets, v.gap, indexes)
-}
-
-func putShortIndexed(out rooms, ends []uint32, word uint64, text unsafe.Pointer, offsets []uint32, gap uint32, indexes []uint32) {
-	indexes = indexes[:len(ends)]
-	for i, at := range ends {
-		index := int(indexes[i])
-		end := offsets[index+1]
-		start := offsets[index] + gap
-		ends[i] = at + out.at(at).putShort(word, unsafe.Add(text, start), end-start)
+	for i, at := range f.ends {
+		f.ends[i] = f.putLong(at, d.text.at(int(indexes[i])))
 	}
 }
 
-// allShort reports whether [room.putShort] may be given any of the values.
-func (v *values) allShort() bool {
-	return v.longest <= readSlack && cap(v.data)-int(v.offsets[len(v.offsets)-1]) >= readSlack
+// A shortField is a value that is ready to be copied, padding and all.
+type shortField struct {
+	length, size uint32
+	text         [2][16]byte
 }
 
-// putShort copies a fixed length and then clears what follows the text, which
-// costs less than a branch on its length. It returns the field's size.
-func (r *room) putShort(word uint64, text unsafe.Pointer, length uint32) uint32 {
-	*(*[16]byte)(r[8:]) = *(*[16]byte)(text)
-	*(*[16]byte)(r[24:]) = *(*[16]byte)(unsafe.Add(text, 16))
-	*(*[8]byte)(unsafe.Add(unsafe.Pointer(r), 8+length)) = [8]byte{}
-	binary.LittleEndian.PutUint64(r[:], word+uint64(length))
-	return direct.FieldSize(length)
+func putShortFields(out rooms, ends []uint32, word uint64, table []shortField, indexes []uint32) {
+	indexes = indexes[:len(ends)]
+	for i, at := range ends {
+		from := &table[indexes[i]]
+		r := out.at(at)
+		binary.LittleEndian.PutUint64(r[:], word+uint64(from.length))
+		*(*[16]byte)(r[8:]) = from.text[0]
+		*(*[16]byte)(r[24:]) = from.text[1]
+		ends[i] = at + from.size
+	}
+}
+
+// allShort reports whether [putShortText] may be given any of the values.
+func (v *values) allShort() bool {
+	return v.longest <= shortText && cap(v.data)-int(v.offsets[len(v.offsets)-1]) >= readSlack
 }
 
 // putLong returns the end of the field.

@@ -19,6 +19,7 @@ type lease struct {
 
 	byteBuffers   []*[]byte
 	numberBuffers []*[]uint32
+	fieldBuffers  []*[]shortField
 }
 
 // newLease returns a lease with one user, and no size yet.
@@ -53,6 +54,7 @@ func (l *lease) release() {
 	l.total.Add(-l.size)
 	spareBytes.put(l.byteBuffers)
 	spareNumbers.put(l.numberBuffers)
+	spareFields.put(l.fieldBuffers)
 	l.needs.release()
 }
 
@@ -62,6 +64,9 @@ func (l *lease) bytes(n int) []byte { return spareBytes.get(n, &l.byteBuffers) }
 // numbers returns a buffer whose contents are undefined.
 func (l *lease) numbers(n int) []uint32 { return spareNumbers.get(n, &l.numberBuffers) }
 
+// shortFields returns a buffer whose contents are undefined.
+func (l *lease) shortFields(n int) []shortField { return spareFields.get(n, &l.fieldBuffers) }
+
 // Buffers of up to 1<<leastSpareBits or over 1<<mostSpareBits elements are not used again.
 const (
 	leastSpareBits = 10
@@ -69,11 +74,12 @@ const (
 )
 
 // spares holds buffers in four sizes for each power of two.
-type spares[T byte | uint32] [4 * (mostSpareBits + 1)]sync.Pool
+type spares[T byte | uint32 | shortField] [4 * (mostSpareBits + 1)]sync.Pool
 
 var (
 	spareBytes   spares[byte]
 	spareNumbers spares[uint32]
+	spareFields  spares[shortField]
 )
 
 // sizeClass returns the least size that spares has for n elements, and its index.

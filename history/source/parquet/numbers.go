@@ -66,18 +66,12 @@ func putBools(out rooms, ends []uint32, word uint64, raw []byte) int {
 	return len(ends)
 }
 
+// putIntegers takes them all.
 func putIntegers(out rooms, ends []uint32, word uint64, values integers) int {
-	for i, at := range ends {
-		n := values.at(i)
-		r := out.at(at)
-		if uint64(n) < 1e8 {
-			text, length := withoutLeadingZeros(eightDigits(uint64(n)))
-			r.put(0, word+uint64(length))
-			r.put(8, text)
-			ends[i] = at + 16
-			continue
-		}
-		abs, sign := magnitude(n)
+	// In most columns they are all small, and a loop for just those keeps its registers.
+	for i := putSmallIntegers(out, ends, word, values); i < len(ends); i++ {
+		abs, sign := magnitude(values.at(i))
+		r := out.at(ends[i])
 		end := r.putSign(sign)
 		groups := [3]uint64{abs / 1e16, abs / 1e8 % 1e8, abs % 1e8}
 		first := 0
@@ -91,7 +85,55 @@ func putIntegers(out rooms, ends []uint32, word uint64, values integers) int {
 			r.put(end, eightDigits(group)|zeros)
 			end += 8
 		}
-		ends[i] = at + r.finish(word, end)
+		ends[i] += r.finish(word, end)
+	}
+	return len(ends)
+}
+
+// putSmallIntegers takes those from 0 to 99,999,999.
+func putSmallIntegers(out rooms, ends []uint32, word uint64, values integers) int {
+	for i, at := range ends {
+		n := uint64(values.at(i))
+		if n >= 1e8 {
+			return i
+		}
+		text, length := withoutLeadingZeros(eightDigits(n))
+		r := out.at(at)
+		r.put(0, word+uint64(length))
+		r.put(8, text)
+		ends[i] = at + 16
+	}
+	return len(ends)
+}
+
+// hundredths has the text of each from the point on, such as ".5", and in its top byte the length.
+var hundredths = func() (table [128]uint32) {
+	for n := range uint32(100) {
+		digits := uint64(n/10<<8 | n%10<<16)
+		length := significant(digits)
+		table[n] = uint32(digits|'.'|'0'<<8|'0'<<16)&(1<<(8*length)-1) | length<<24
+	}
+	return table
+}()
+
+// putPrices takes the doubles from 0 to 999,999.99 that have at most two digits after the point.
+func putPrices(out rooms, ends []uint32, word uint64, values integers) int {
+	for i, at := range ends {
+		stored := values.wide(i)
+		cents := int64(math.Float64frombits(stored)*100 + 0.5)
+		if uint64(cents) >= 1e8 || math.Float64bits(float64(cents)/100) != stored {
+			return i
+		}
+		whole := uint64(cents) * 1374389535 >> 37 // a hundredth
+		fraction := hundredths[(uint64(cents)-100*whole)%128]
+		text, length := withoutLeadingZeros(eightDigits(whole))
+		r := out.at(at)
+		// A store at an offset that is known this late would hold up the next value's loads.
+		r.put(8, text|uint64(fraction&0xffffff)<<(8*length%64))
+		r.put(16, uint64(fraction&0xffffff)>>((64-8*length)%64))
+		length += fraction >> 24
+		r.put(0, word+uint64(length))
+		ends[i] = at + direct.FieldSize(length)
 	}
 	return len(ends)
 }
@@ -99,28 +141,24 @@ func putIntegers(out rooms, ends []uint32, word uint64, values integers) int {
 // putDoubles takes those that a decimal of at most 15 digits reads back as. No two
 // such decimals are one double, so without its trailing zeros it is the shortest.
 func putDoubles(out rooms, ends []uint32, word uint64, values integers) int {
-	for i, at := range ends {
+	for i := putPrices(out, ends, word, values); i < len(ends); i++ {
 		stored := values.wide(i)
 		abs := math.Float64frombits(stored &^ (1 << 63))
-		r := out.at(at)
-		end := r.putSign(stored >> 63)
-		var whole, fraction uint64 // as digits
-		if cents := int64(abs*100 + 0.5); uint64(cents) < 1e8 && float64(cents)/100 == abs {
-			digits := eightDigits(uint64(cents))
-			whole = digits << 16
-			fraction = digits >> 48
-		} else if scaled := int64(abs*1e7 + 0.5); uint64(scaled-10) < 1e15-10 && float64(scaled)/1e7 == abs {
-			whole = eightDigits(uint64(scaled) / 1e7)
-			fraction = eightDigits(uint64(scaled)%1e7) >> 8
-		} else {
+		scaled := int64(abs*1e7 + 0.5)
+		tiny := scaled > 0 && scaled < 10 // which takes an exponent
+		if uint64(scaled) >= 1e15 || float64(scaled)/1e7 != abs || tiny {
 			return i
 		}
+		whole := eightDigits(uint64(scaled) / 1e7)
+		fraction := eightDigits(uint64(scaled)%1e7) >> 8
+		r := out.at(ends[i])
+		end := r.putSign(stored >> 63)
 		text, length := withoutLeadingZeros(whole)
 		r.put(end, text)
 		end += length
 		r.put(end, '.'|(fraction|zeros)<<8)
 		end += significant(fraction << 8) // with the point, unless there is no digit
-		ends[i] = at + r.finish(word, end)
+		ends[i] += r.finish(word, end)
 	}
 	return len(ends)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -62,8 +63,12 @@ func plain(width int, all []int64) (raw []byte) {
 }
 
 func TestIntegersAndDecimalsManyAtATime(t *testing.T) {
+	var small []int64
+	for n := range int64(20_000) {
+		small = append(small, n*4999>>(n%24))
+	}
 	for _, width := range []int{4, 8} {
-		raw := plain(width, someIntegers())
+		raw := plain(width, slices.Concat(small, someIntegers()))
 		wantAsAppender(t, &leaf{scalar: scalar{record.Integer, "", appendSigned}, width: width, spelling: asInteger}, raw)
 		for scale := range 9 {
 			wantAsAppender(t, &leaf{scalar: scalar{record.Decimal, "", decimals(scale, false)}, width: width, spelling: asDecimal, scale: scale}, raw)
@@ -82,6 +87,9 @@ func TestDoublesManyAtATime(t *testing.T) {
 		f, _ := strconv.ParseFloat(strconv.FormatInt(n, 10)+"e-"+strconv.Itoa(i%13), 64)
 		add(f)
 		add(float64(i) / 100)
+	}
+	for cents := range 20_000 {
+		all = append(all, int64(math.Float64bits(float64(cents*4999)/100)))
 	}
 	for _, f := range []float64{math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1), 1e-7, 9e-7, 1e-6, 999999.99, 1e6, 99999999.9999999, 1e8, 1e21} {
 		add(f)

@@ -156,9 +156,7 @@ func (c *chunk) spelledVector(n *node, w *workspace) (v vector, ok bool) {
 			continue
 		}
 		p.def = append(p.def, 1)
-		text.longest = max(text.longest, len(data)-len(text.data))
-		text.data = data
-		text.offsets = append(text.offsets, uint32(len(data)))
+		text.extend(data)
 	}
 	text.data = append(text.data, make([]byte, readSlack)...)
 	p.values = text
@@ -190,7 +188,7 @@ func (v *vector) putValues(out fields) {
 	switch {
 	case len(out.ends) == 0:
 	case v.dict != nil:
-		out.putIndexed(v.dict.text, v.indexes[v.value:])
+		out.putIndexed(v.dict, v.indexes[v.value:])
 	case v.leaf.formats():
 		out.putFormatted(v.leaf, v.values.data[v.value*v.leaf.width:])
 	default:
