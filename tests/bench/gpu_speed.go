@@ -119,7 +119,8 @@ func (q *qualifier) largeTable() (path string, size int64) {
 	path = q.path("large.csv")
 	file, err := os.Create(path)
 	check(err)
-	w := &hurriedWriter{file: file, deadline: time.Now().Add(writingLimit)}
+	end, _ := q.ctx.Deadline()
+	w := &hurriedWriter{file: file, deadline: time.Now().Add(min(writingLimit, time.Until(end)/2))}
 	if _, err := orders(largeFactor*q.rows, 0, false).Write(w); !errors.Is(err, errHurried) {
 		check(err)
 	}

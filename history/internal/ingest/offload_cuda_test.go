@@ -164,23 +164,24 @@ func TestTheGPUTakesChunksOfTheUsualSize(t *testing.T) {
 func TestAnOddRowCostsOnlyItsChunk(t *testing.T) {
 	r := newRig(t, "cuda")
 	for name, row := range map[string]string{
-		"blank line":              "",
-		"empty cells":             `,"",`,
-		"short":                   "1,2",
-		"long":                    "1,2,3,4",
-		"long with an empty cell": "1,2,3,",
-		"header":                  "id,name,note",
-		"header with a mark":      "\ufeffid,name,note",
-		"text after a quote":      `1,"a"b,c`,
-		"lone quote":              `1,5" disk,c`,
-		"CR after a quote":        "1,\"a\"\r,c",
-		"Latin-1":                 "1,Z\xfcrich,c",
-		"cut character":           "1,a\xe2\x82,\xacc",
-		"overlong":                "1,\xe0\x9f\xbf,c",
-		"overlong of four":        "1,\xf0\x8f\xbf\xbf,c",
-		"surrogate":               "1,\xed\xa0\x80,c",
-		"past Unicode":            "1,\xf4\x90\x80\x80,c",
-		"longer than a thread's":  "1,2," + strings.Repeat("x", 16<<10),
+		"blank line":               "",
+		"empty cells":              `,"",`,
+		"short":                    "1,2",
+		"long":                     "1,2,3,4",
+		"long with an empty cell":  "1,2,3,",
+		"header":                   "id,name,note",
+		"header with a mark":       "\ufeffid,name,note",
+		"text after a quote":       `1,"a"b,c`,
+		"lone quote":               `1,5" disk,c`,
+		"lone quotes on two lines": "1,5\" disk\n3\" disk",
+		"CR after a quote":         "1,\"a\"\r,c",
+		"Latin-1":                  "1,Z\xfcrich,c",
+		"cut character":            "1,a\xe2\x82,\xacc",
+		"overlong":                 "1,\xe0\x9f\xbf,c",
+		"overlong of four":         "1,\xf0\x8f\xbf\xbf,c",
+		"surrogate":                "1,\xed\xa0\x80,c",
+		"past Unicode":             "1,\xf4\x90\x80\x80,c",
+		"longer than a thread's":   "1,2," + strings.Repeat("x", 16<<10),
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := "id,name,note\n" + plainRows(150) + row + "\n" + plainRows(150+len(row)/8)
@@ -192,6 +193,13 @@ func TestAnOddRowCostsOnlyItsChunk(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAValuePastTheLastColumnIsRefused(t *testing.T) {
+	r := newRig(t, "cuda")
+	rows := strings.Repeat("1,a,\n2,b\n3,c,\"\"\n4,d,\n", 500)
+	r.agree(t, &csvCase{text: "id,name,\n" + rows + "5,e,f\n" + rows, chunkBytes: 1024, inTurn: true})
+	expect.Equal(t, r.refused.Load(), 1)
 }
 
 func TestWhatTheKernelsCannotHoldGoesToTheProcessor(t *testing.T) {

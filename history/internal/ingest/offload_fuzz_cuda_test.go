@@ -58,6 +58,8 @@ func (d dice) cell(c *csvCase) string {
 		switch {
 		case quoted && d.oneIn(2):
 			text += pick(d, quotedPieces...)
+		case c.format.NoQuotes && d.oneIn(4):
+			text += `"`
 		case c.rules.Profile == record.Strict && d.oneIn(5):
 			text += pick(d, widePieces...)
 		case text != "" && d.oneIn(20):
