@@ -83,7 +83,15 @@ func wantAsForeign(t *testing.T, q history.Request, says string) {
 	t.Helper()
 	got := outcomeOf(t, q)
 	q.Sources = []history.Source{{Name: "t", Source: foreign{q.Sources[0].Source}}}
-	want := outcomeOf(t, q)
+	wantSameText(t, got, outcomeOf(t, q))
+	if !strings.Contains(got, says) {
+		t.Errorf("%q is not in %.500s", says, got)
+	}
+}
+
+// wantSameText shows where two long texts part.
+func wantSameText(t *testing.T, got, want string) {
+	t.Helper()
 	if got != want {
 		same := 0
 		for same < min(len(got), len(want)) && got[same] == want[same] {
@@ -91,9 +99,6 @@ func wantAsForeign(t *testing.T, q history.Request, says string) {
 		}
 		from := max(same-100, 0)
 		t.Errorf("\n got %.300s\nwant %.300s", got[from:], want[from:])
-	}
-	if !strings.Contains(got, says) {
-		t.Errorf("%q is not in %.500s", says, got)
 	}
 }
 

@@ -91,7 +91,9 @@ func (a *advance) run() error {
 	}
 	a.observe = nil
 	if a.Observer != nil && fits && d.Complete && last.Layout().Cells != run.NoCells {
-		a.observe = a.Observer.Merging(d, last.number)
+		var done func()
+		a.observe, done = a.Observer.Merging(d, last.number)
+		defer done()
 	}
 	retired, err := a.retired()
 	if err != nil {

@@ -6,10 +6,10 @@ import "github.com/pipewhy/pwhist/store/run"
 // back would have. Nothing that it does can fail the publication.
 type Observer interface {
 	// Merging is called before a fully read dataset with cells is merged with the
-	// version from, whose layout and context are the same. The function that it
-	// returns is shown, in order, each key whose entry differs. A side that lacks
-	// the key is not live.
-	Merging(d *Dataset, from uint64) func(before, after run.Row)
+	// version from, whose layout and context are the same. Visit is shown, in
+	// order, each key whose entry differs, and then done is called. A side that lacks
+	// the key is not live. Several datasets may be merged at once, and one again.
+	Merging(d *Dataset, from uint64) (visit func(before, after run.Row), done func())
 	// Committed is called once the snapshot is visible. It may store measures.
 	Committed(s *Snapshot)
 }

@@ -20,6 +20,8 @@ type stager struct {
 	values, spare []byte
 	// unbounded keeps everything for the caller's own transaction.
 	unbounded bool
+	// rehearsal, if it is set, takes the entries of runs, and nothing is staged.
+	rehearsal *rehearsal
 	// writing receives the outcome of the transaction under way, if there is one.
 	writing chan error
 	// failed stays set once a transaction has, since what it held is lost.
@@ -45,7 +47,7 @@ func (g *stager) put(p place, key, value []byte) error {
 	// bbolt copies a value's neighbours along with it, so a long one ends its transaction.
 	long := len(value) > stageBytes/4
 	if need := len(value) + 4; cap(g.values)-len(g.values) < need {
-		if !long {
+		if !long && !g.unbounded {
 			need += min(16*g.size, stageBytes+stageBytes/8)
 		}
 		g.values = make([]byte, 0, need)
@@ -107,15 +109,28 @@ func (t txn) putStaged(batch []staged) error {
 
 // A runWriter writes one run of a store.
 type runWriter struct {
-	*run.Writer
+	entryWriter
 	stager         *stager
 	place          place
 	added, removed run.Set
 }
 
+// An entryWriter is a [run.Writer] or a [rehearsal].
+type entryWriter interface {
+	Copy(r run.Row, number uint64) error
+	Gone(key []byte, number uint64) error
+	Renumber(b *run.Block, first uint64) error
+	Close() (run.Index, error)
+	Abandon()
+}
+
 func (g *stager) newRun(number uint64, l run.Layout) *runWriter {
 	w := &runWriter{stager: g, place: g.scope.place().run(number)}
-	w.Writer = run.NewWriter(l, run.Compressed, func(n int, block []byte) error {
+	if g.rehearsal != nil {
+		w.entryWriter = g.rehearsal
+		return w
+	}
+	w.entryWriter = run.NewWriter(l, run.Compressed, func(n int, block []byte) error {
 		return g.put(w.place, blockKey(n), block)
 	})
 	return w
@@ -140,7 +155,7 @@ func (w *runWriter) apply(before, after run.Row, number uint64) error {
 // finish writes the rest of the run, and returns the number of its entries.
 func (w *runWriter) finish(h *head) (uint64, error) {
 	index, err := w.Close()
-	if err != nil {
+	if err != nil || w.stager.rehearsal != nil {
 		return 0, err
 	}
 	if err := w.stager.put(w.place, []byte(numbersKey), w.removed.Append(w.added.Append(nil))); err != nil {

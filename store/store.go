@@ -104,6 +104,8 @@ type Store struct {
 	datasets map[uint64]*Dataset
 	schemas  map[uint64]*Schema
 	versions map[uint64]*Version
+	// versionsMu is for the merges of one publication, which may run side by side.
+	versionsMu sync.Mutex
 }
 
 func (s *Store) dropCaches() {

@@ -73,18 +73,26 @@ func (s *Store) Version(e *Entry, d *Dataset) (*Version, error) {
 
 func (s *Store) version(scope place, number uint64) (*Version, error) {
 	var chain []*Version
-	for n := number; n != 0 && s.versions[n] == nil; {
+	for n := number; n != 0 && s.knownVersion(n) == nil; {
 		v, err := s.readHead(scope, n)
 		if err != nil {
 			return nil, err
 		}
 		chain, n = append(chain, v), v.Under
 	}
+	s.versionsMu.Lock()
+	defer s.versionsMu.Unlock()
 	for _, v := range slices.Backward(chain) {
 		v.under = s.versions[v.Under]
 		s.versions[v.number] = v
 	}
 	return s.versions[number], nil
+}
+
+func (s *Store) knownVersion(number uint64) *Version {
+	s.versionsMu.Lock()
+	defer s.versionsMu.Unlock()
+	return s.versions[number]
 }
 
 func (s *Store) readHead(scope place, number uint64) (*Version, error) {

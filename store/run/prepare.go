@@ -15,6 +15,8 @@ type prepared struct {
 	// keyBytes is the average length of the keys, and indexBytes what they will add to a stored index.
 	keyBytes   int
 	indexBytes int64
+	// bytes is the size of the entries in memory, even if they are filed.
+	bytes int
 	// filed, if it is set, has the entries, and the block has none.
 	filed *tempRun
 	slab  *slab
@@ -58,6 +60,7 @@ func (s *Sorter) Prepare(b *Block) *Block {
 	}
 	k.first = bytes.Clone(b.keys.at(0))
 	k.last = bytes.Clone(b.lastKey())
+	k.bytes = b.size()
 	k.longEntry = b.holdsLongEntry()
 	if s.overflowing.Load() && !k.shuffled {
 		k.filed, k.err = w.fileAll(s, b)

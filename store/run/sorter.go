@@ -29,6 +29,9 @@ type Sorter struct {
 	// chains has the entries in the order in which they came, and size is that of those in memory.
 	chains []chain
 	size   int
+	// added is the size of all the blocks that came, and addedRun is set if a run came too.
+	added    int64
+	addedRun bool
 	// indexBytes estimates the index of the run that the entries will be stored as.
 	indexBytes int64
 	// last is the last key of the last chain, unless that was added whole.
@@ -97,6 +100,7 @@ func (s *Sorter) Add(b *Block) error {
 	s.shuffled = s.shuffled || k.shuffled || !follows && len(s.chains) > 0
 	s.last = k.last
 	size := b.size() + blockOverhead
+	s.added += int64(k.bytes)
 	full := s.scratch.used+size > s.scratch.limit && s.size > s.scratch.limit/2
 	s.overflowing.Store(!s.shuffled && (full || s.overflowing.Load()))
 	if k.filed == nil && s.overflowing.Load() {
@@ -148,9 +152,18 @@ func (s *Sorter) AddRun(r *Run) {
 	s.scratch.mu.Lock()
 	defer s.scratch.mu.Unlock()
 	s.chains = append(s.chains, r.exclusive())
+	s.addedRun = true
 	s.last = nil
 	s.shuffled = true
 	s.indexBytes += int64(len(r.last.data))
+}
+
+// Size returns the bytes of the entries, whether or not they are still in memory. It
+// is not known if some came as a run.
+func (s *Sorter) Size() (bytes int64, known bool) {
+	s.scratch.mu.Lock()
+	defer s.scratch.mu.Unlock()
+	return s.added + int64(s.filling.size()), !s.addedRun
 }
 
 func (s *Sorter) spillable() int {

@@ -1,6 +1,9 @@
 package run
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 // A Writer turns entries, given in key order, into a run. It encodes blocks on
 // other cores, and delivers them in order from the goroutine that calls it.
@@ -17,6 +20,7 @@ type Writer struct {
 	queue     []*encoding
 	free      []*encoding
 	delivered int
+	recycled  bool
 	err       error
 }
 
@@ -67,10 +71,15 @@ func (e *encoding) encode(l Layout) {
 // long reports whether the block has a long entry.
 func (e *encoding) long() bool { return e.bytes+32*e.entries > ordinaryBlock }
 
+// spareEncodings outlive a writer, so that a thousand runs of one block need only a few.
+var spareEncodings = sync.Pool{New: func() any { return new(encoding) }}
+
+func spareEncoding() *encoding { return spareEncodings.Get().(*encoding) }
+
 // NewWriter returns a writer that calls put with each encoded block, which is
 // valid only during the call.
 func NewWriter(l Layout, c Compression, put func(n int, block []byte) error) *Writer {
-	return &Writer{index: Index{Layout: l}, compression: c, put: put, limits: storedBlock, encodings: defaultEncodings, filling: new(encoding)}
+	return &Writer{index: Index{Layout: l}, compression: c, put: put, limits: storedBlock, encodings: defaultEncodings, filling: spareEncoding()}
 }
 
 // Append adds a copy of e.
@@ -152,12 +161,18 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 	return w.err
 }
 
-func (w *Writer) flush() {
+// enqueue ends the block that is being filled, which is still to be encoded.
+func (w *Writer) enqueue() *encoding {
 	job := w.filling
 	job.encoder.compression = w.compression
 	job.done = make(chan struct{})
-	go job.encode(w.index.Layout)
 	w.queue = append(w.queue, job)
+	return job
+}
+
+func (w *Writer) flush() {
+	job := w.enqueue()
+	go job.encode(w.index.Layout)
 	most := min(2*runtime.GOMAXPROCS(0), w.encodings)
 	if job.long() {
 		most = 0 // encoding makes two more copies of a long entry
@@ -190,11 +205,13 @@ func (w *Writer) deliver() {
 // Close delivers the last blocks and returns the run's index.
 func (w *Writer) Close() (Index, error) {
 	if w.filling.entries > 0 && w.err == nil {
-		w.flush()
+		w.enqueue().encode(w.index.Layout)
+		w.filling = new(encoding)
 	}
 	for len(w.queue) > 0 {
 		w.deliver()
 	}
+	w.recycle()
 	return w.index, w.err
 }
 
@@ -205,4 +222,19 @@ func (w *Writer) Abandon() {
 		<-job.done
 	}
 	w.queue = nil
+	w.recycle()
+}
+
+// recycle leaves one encoding that is empty to the next writer.
+func (w *Writer) recycle() {
+	if w.recycled {
+		return
+	}
+	w.recycled = true
+	if len(w.free) > 0 {
+		spareEncodings.Put(takeLast(&w.free))
+	} else if w.filling.entries == 0 {
+		spareEncodings.Put(w.filling)
+		w.filling = new(encoding)
+	}
 }

@@ -38,25 +38,38 @@ func Publish(db *store.Store, p *Plan, found *Reading, scratch *run.Scratch, obs
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range found.Tables {
+	if err := found.stage(pub, snap, scratch, patches); err != nil {
+		return nil, errkind.BlameCrowdedKey(err)
+	}
+	return snap, pub.Commit(snap)
+}
+
+// stage gives the store the records of the tables, in their order.
+func (r *Reading) stage(pub *store.Publication, snap *store.Snapshot, scratch *run.Scratch, patches map[*Table]*store.Patch) error {
+	var waiting []store.NewRecords
+	for _, t := range r.Tables {
 		if t.Rows == nil {
 			continue
 		}
 		context, err := schema.Context(&snap.Context, t.Schema)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if patch := patches[t]; patch != nil {
-			err = pub.Patch(scratch, t.Dataset, context.ID(), patch)
-		} else {
-			err = pub.Records(scratch, t.Dataset, context.ID(), t.Rows)
+		patch := patches[t]
+		if patch == nil {
+			waiting = append(waiting, store.NewRecords{Dataset: t.Dataset, Context: context.ID(), Rows: t.Rows})
+			continue
 		}
-		if err != nil {
-			return nil, errkind.BlameCrowdedKey(err)
+		if err := pub.AllRecords(scratch, waiting); err != nil {
+			return err
+		}
+		waiting = nil
+		if err := pub.Patch(scratch, t.Dataset, context.ID(), patch); err != nil {
+			return err
 		}
 		t.release()
 	}
-	return snap, pub.Commit(snap)
+	return pub.AllRecords(scratch, waiting)
 }
 
 // Identities gives containers and datasets their IDs.

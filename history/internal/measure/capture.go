@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/usual"
@@ -20,9 +21,9 @@ type Recorder struct {
 	ctx     context.Context
 	db      *store.Store
 	scratch *run.Scratch
-	merges  map[string]*merge
-	// open is the merge under way.
-	open *merge
+
+	mu     sync.Mutex
+	merges map[string]*merge
 }
 
 // NewRecorder returns a recorder for one publication.
@@ -45,25 +46,25 @@ type merge struct {
 }
 
 // Merging implements [store.Observer].
-func (r *Recorder) Merging(d *store.Dataset, from uint64) func(before, after run.Row) {
-	r.finish()
+func (r *Recorder) Merging(d *store.Dataset, from uint64) (visit func(before, after run.Row), done func()) {
 	m := &merge{from: from, level: usual.Columns, side: &diff.Side{Dataset: d}}
 	if d.Values {
 		m.level = usual.Values
 	}
 	m.meter = newMeter(d.Schema, m.level)
-	r.open = m
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.merges[d.Label] = m
-	return m.visit
+	return m.visit, m.finish
 }
 
-// finish frees the memory of the last merge's meter.
-func (r *Recorder) finish() {
-	if m := r.open; m != nil && m.meter != nil {
-		m.step = m.meter.step(usual.Totals{Level: m.level, Differs: true})
-		m.meter = nil
+// finish frees the memory of the meter.
+func (m *merge) finish() {
+	var step *usual.Step
+	if m.meter != nil {
+		step = m.meter.step(usual.Totals{Level: m.level, Differs: true})
 	}
-	r.open = nil
+	*m = merge{from: m.from, level: m.level, step: step}
 }
 
 func (m *merge) visit(before, after run.Row) {
@@ -106,7 +107,6 @@ const maxGap = 32
 
 // Committed implements [store.Observer]. After a backfill it also measures the next snapshot anew.
 func (r *Recorder) Committed(snap *store.Snapshot) {
-	r.finish()
 	r.Err = r.save(snap)
 }
 
