@@ -172,7 +172,7 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 		err = a.joinTouched(last, &h.Keys, visit)
 	} else {
 		runs, layout := runsOf(last.chain(), a.observe != nil)
-		err = a.rows.Join(run.RunJoin{Runs: runs, Layout: layout, Skipped: skipped, Visit: visit})
+		err = a.rows.JoinRuns(runs, layout, skipped, visit)
 	}
 	if err != nil {
 		return err

@@ -1,11 +1,12 @@
 package run
 
-const (
-	// blocksAhead is how many blocks are unpacked before they are asked for.
-	blocksAhead = 3
-	// maxPeakAhead keeps the memory that they take small beside any budget.
-	maxPeakAhead = 3 << 20
+import (
+	"runtime"
+	"sync/atomic"
 )
+
+// blocksAhead is how many blocks are unpacked before they are asked for.
+const blocksAhead = 3
 
 // A lookahead reads a run like a [reader]. While its values are wanted block after
 // block, as scattered changes want them, it unpacks the next blocks on other cores.
@@ -18,6 +19,9 @@ type lookahead struct {
 	// held has current, if it was unpacked ahead. queue has the blocks to come, and spare those to use again.
 	held         *early
 	queue, spare []*early
+	// claim is nil until the memory for those has been granted.
+	claim   *claim
+	scratch *Scratch
 }
 
 // early is one block on its way, with a reader of its own.
@@ -28,12 +32,37 @@ type early struct {
 	done   chan struct{}
 }
 
+// A claim is a part of the memory that a scratch space allows for reading ahead.
+type claim struct {
+	total *atomic.Int64
+	bytes atomic.Int64
+}
+
+func (c *claim) release() { c.total.Add(-c.bytes.Swap(0)) }
+
+// granted reports whether there is memory to read ahead.
+func (l *lookahead) granted() bool {
+	if l.claim != nil {
+		return true
+	}
+	bytes := int64((blocksAhead + 1) * l.run.peak)
+	total := &l.scratch.readAhead
+	if total.Add(bytes) > int64(l.scratch.allowance()) {
+		total.Add(-bytes)
+		return false
+	}
+	l.claim = &claim{total: total}
+	l.claim.bytes.Store(bytes)
+	runtime.AddCleanup(l, (*claim).release, l.claim) // a cursor need not be read to its end
+	return true
+}
+
 // cursorAhead is [Run.Cursor] for a run whose values may be read.
-func (r *Run) cursorAhead() *Cursor {
-	if r.Layout.Cells != CellValues || r.Blocks() <= 2*blocksAhead || r.peak > maxPeakAhead {
+func (s *Scratch) cursorAhead(r *Run) *Cursor {
+	if r.Layout.Cells != CellValues || r.Blocks() <= 2*blocksAhead {
 		return r.Cursor()
 	}
-	l := &lookahead{reader: &reader{run: r}}
+	l := &lookahead{reader: &reader{run: r}, scratch: s}
 	return &Cursor{next: l.next, reader: l.reader}
 }
 
@@ -51,11 +80,16 @@ func (l *lookahead) next() (*Block, error) {
 		l.spare = append(l.spare, l.take())
 		l.streak = 0
 	}
-	if l.streak >= 2 {
+	if l.streak >= 2 && l.n < l.run.Blocks() && l.granted() {
 		l.fill()
 	}
 	var err error
 	if len(l.queue) == 0 {
+		if l.claim != nil {
+			l.claim.release()
+			l.claim = nil
+			l.spare = nil
+		}
 		l.current, err = l.reader.next()
 		return l.current, err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/tests/expect"
 )
 
 // Stretches of scattered reads start the lookahead, and jumps leave it behind.
@@ -34,7 +35,7 @@ func TestReadingAheadChangesNothing(t *testing.T) {
 			}
 			return sound.Read(dst, n)
 		}}
-		c := r.cursorAhead()
+		c := within(t, 0, 0).cursorAhead(r)
 		for i := 0; i < len(entries); i += 1 + random.IntN(blockEntries) {
 			if random.IntN(8) == 0 {
 				i = min(i+2*blockEntries, len(entries)-1)
@@ -60,4 +61,26 @@ func TestReadingAheadChangesNothing(t *testing.T) {
 	if ahead == 0 {
 		t.Error("no block was ever read ahead")
 	}
+}
+
+func TestCursorsShareTheMemoryForReadingAhead(t *testing.T) {
+	layout := Layout{Cells: CellValues, Width: 1}
+	r := &write(t, layout, Compressed, ascending(0, 8*blockEntries, string(AppendCell(nil, text("x"))))).Run
+	scratch := within(t, 0, leastBudget)
+	read := func(c *Cursor, entries int) {
+		for i := 0; i < entries && c.Next(); i++ {
+			expect.Must(c.Cells())
+		}
+	}
+	cursors := make([]*Cursor, 10)
+	for i := range cursors {
+		cursors[i] = scratch.cursorAhead(r)
+		read(cursors[i], 3*blockEntries)
+	}
+	each := (blocksAhead + 1) * r.peak
+	expect.Equal(t, int(scratch.readAhead.Load()), min(scratch.allowance()/each, len(cursors)-1)*each)
+	for _, c := range cursors {
+		read(c, 8*blockEntries)
+	}
+	expect.Equal(t, scratch.readAhead.Load(), 0)
 }

@@ -125,8 +125,8 @@ func intsOf(list []uint64) ints {
 
 // touchRest is touch for what sorting did not read.
 func (l *listing) touchRest() {
+	l.touchSums()
 	for _, s := range l.spans {
-		l.touch(sumBytes(s.sums[s.from:s.to]))
 		l.touch(s.cells.span(s.from, s.to))
 	}
 }

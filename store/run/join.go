@@ -2,42 +2,65 @@ package run
 
 import "bytes"
 
-// A RunJoin says what to do with the keys of some runs and of a sorter.
-type RunJoin struct {
-	// Runs are laid over each other, the oldest first. Of their cells, only those that
-	// Layout has are sure to be there, and only for entries that differ from the sorter's.
-	Runs   []*Run
-	Layout Layout
-	// Skipped and Visit are as for [JoinSkipping].
-	Skipped func(keys uint64)
-	Visit   func(before, after Row) error
+// JoinRuns is [JoinSkipping] with an overlay of runs on the left and s on the
+// right. All cores compare ranges of keys, and what they find is visited in order from the
+// caller's goroutine. An entry on the left has its cells only if it differs from the right.
+func (s *Sorter) JoinRuns(runs []*Run, l Layout, skipped func(keys uint64), visit func(left, right Row) error) error {
+	right, err := s.seal()
+	if err != nil {
+		return err
+	}
+	runs, err = s.scratch.layers(runs, l)
+	if err != nil {
+		return err
+	}
+	c := s.scratch.newCutter(chainsOf(runs), right)
+	if c == nil {
+		return JoinSkipping(s.scratch.open(runs, l), Walk(s.stream(right)), skipped, visit)
+	}
+	j := rangeJoin{leftLayout: l, rightLayout: s.layout, skipped: skipped, visit: visit}
+	return j.run(c, func(r *keyRange) (*listing, error) { return r.overlaid(0), nil })
 }
 
-// Join is [JoinSkipping] for runs on the left and s on the right. All cores compare
-// ranges of keys, and what they find is visited in order from the caller's goroutine.
-func (s *Sorter) Join(j RunJoin) error {
-	after, err := s.seal()
+// JoinSorter is [Sorter.JoinRuns] with another sorter on the left.
+func (s *Sorter) JoinSorter(other *Sorter, skipped func(keys uint64), visit func(left, right Row) error) error {
+	left, err := other.seal()
 	if err != nil {
 		return err
 	}
-	runs, err := s.scratch.layers(j.Runs, j.Layout)
+	right, err := s.seal()
 	if err != nil {
 		return err
 	}
-	c := s.scratch.newCutter(chainsOf(runs), after)
+	c := s.scratch.newCutter(left, right)
 	if c == nil {
-		return JoinSkipping(s.scratch.open(runs, j.Layout), Walk(s.stream(after)), j.Skipped, j.Visit)
+		return JoinSkipping(Walk(other.stream(left)), Walk(s.stream(right)), skipped, visit)
 	}
-	layout := s.layout
+	j := rangeJoin{leftLayout: other.layout, rightLayout: s.layout, skipped: skipped, visit: visit}
+	return j.run(c, func(r *keyRange) (*listing, error) { return r.folded(0, other.layout, other.scratch.budget) })
+}
+
+// A rangeJoin joins the two sides of a cutter, of which the right is a sorter's.
+type rangeJoin struct {
+	leftLayout, rightLayout Layout
+	skipped                 func(keys uint64)
+	visit                   func(left, right Row) error
+}
+
+func (j *rangeJoin) run(c *cutter, listLeft func(*keyRange) (*listing, error)) error {
 	ranges := newPipeline(c, func(r *keyRange, d *differences) error {
-		after, err := r.folded(1, layout, c.scratch.budget)
+		left, err := listLeft(r)
 		if err != nil {
 			return err
 		}
-		d.skip = j.Skipped != nil
-		d.before.cells = j.Layout.Cells != NoCells
-		d.after.cells = layout.Cells != NoCells
-		return d.find(r.overlaid(0), after)
+		right, err := r.folded(1, j.rightLayout, c.scratch.budget)
+		if err != nil {
+			return err
+		}
+		d.skip = j.skipped != nil
+		d.before.cells = j.leftLayout.Cells != NoCells
+		d.after.cells = j.rightLayout.Cells != NoCells
+		return d.find(left, right)
 	})
 	defer ranges.stop()
 	for {
@@ -45,7 +68,7 @@ func (s *Sorter) Join(j RunJoin) error {
 		if d == nil {
 			return err
 		}
-		if err := d.visit(&j); err != nil {
+		if err := d.visit(j); err != nil {
 			return err
 		}
 	}
@@ -86,11 +109,8 @@ func (d *differences) find(before, after *listing) error {
 	d.keys = d.keys[:0]
 	d.before.Reset()
 	d.after.Reset()
-	if after.scattered {
-		for _, s := range after.spans {
-			after.touch(sumBytes(s.sums[s.from:s.to]))
-		}
-	}
+	before.touchSums()
+	after.touchSums()
 	left := before.refs
 	right := after.refs
 	var damage error
@@ -132,6 +152,16 @@ func (d *differences) find(before, after *listing) error {
 	return nil
 }
 
+// touchSums is touch for the sums of entries that have been sorted.
+func (l *listing) touchSums() {
+	if !l.scattered {
+		return
+	}
+	for _, s := range l.spans {
+		l.touch(sumBytes(s.sums[s.from:s.to]))
+	}
+}
+
 // countEqual returns how many of the leading entries have the same one row on both
 // sides. A digest covers its row's key and position, so only digests are compared.
 func countEqual(leftSpans, rightSpans []span, left, right []sortRef) int {
@@ -146,12 +176,12 @@ func countEqual(leftSpans, rightSpans []span, left, right []sortRef) int {
 	return n
 }
 
-func (d *differences) visit(j *RunJoin) error {
+func (d *differences) visit(j *rangeJoin) error {
 	nextBefore := Row{b: &d.before.Block}
 	nextAfter := Row{b: &d.after.Block}
 	for _, key := range d.keys {
 		if key.skipped > 0 {
-			j.Skipped(uint64(key.skipped))
+			j.skipped(uint64(key.skipped))
 		}
 		var before, after Row
 		if key.before {
@@ -162,12 +192,12 @@ func (d *differences) visit(j *RunJoin) error {
 			after = nextAfter
 			nextAfter.i++
 		}
-		if err := j.Visit(before, after); err != nil {
+		if err := j.visit(before, after); err != nil {
 			return err
 		}
 	}
 	if d.skipped > 0 {
-		j.Skipped(d.skipped)
+		j.skipped(d.skipped)
 	}
 	return nil
 }

@@ -64,9 +64,9 @@ func TestJoinVisitsWhatDiffers(t *testing.T) {
 		for range rapid.IntRange(0, 5).Draw(t, "deltas") {
 			layers = append(layers, m.distinct(m.IntN(300)))
 		}
-		j := RunJoin{Layout: m.layout}
+		var runs []*Run
 		for _, entries := range layers {
-			j.Runs = append(j.Runs, sharedRun(t, m.layout, entries))
+			runs = append(runs, sharedRun(t, m.layout, entries))
 		}
 		var input []Entry
 		for _, v := range joined(layers, nil) {
@@ -86,8 +86,9 @@ func TestJoinVisitsWhatDiffers(t *testing.T) {
 		}
 
 		want := joined(layers, folded(m.layout, input))
+		var skipped func(uint64)
 		if rapid.Bool().Draw(t, "skips") {
-			j.Skipped = func(keys uint64) {
+			skipped = func(keys uint64) {
 				if slices.ContainsFunc(want[:keys], func(v visited) bool { return !v.equal() }) {
 					t.Fatal("a key that differs was skipped")
 				}
@@ -95,7 +96,7 @@ func TestJoinVisitsWhatDiffers(t *testing.T) {
 				skippedInAll += keys
 			}
 		}
-		j.Visit = func(before, after Row) error {
+		visit := func(before, after Row) error {
 			v := want[0]
 			want = want[1:]
 			wantSide(t, after, v.after)
@@ -108,7 +109,15 @@ func TestJoinVisitsWhatDiffers(t *testing.T) {
 			}
 			return nil
 		}
-		check(t, s.Join(j))
+		if rapid.Bool().Draw(t, "against runs") {
+			check(t, s.JoinRuns(runs, m.layout, skipped, visit))
+		} else {
+			other := s.scratch.NewSorter(m.layout)
+			for _, v := range slices.Backward(joined(layers, nil)) {
+				check(t, other.Append(&v.before))
+			}
+			check(t, s.JoinSorter(other, skipped, visit))
+		}
 		if len(want) > 0 {
 			t.Fatalf("%d keys were left out", len(want))
 		}
@@ -133,12 +142,12 @@ func TestJoinTakesNoUnreadEntryForAbsent(t *testing.T) {
 	scratch.fineness = 100
 	s := scratch.NewSorter(l)
 	appendAll(t, s, entries)
-	err := s.Join(RunJoin{Runs: []*Run{damaged}, Visit: func(before, after Row) error {
+	err := s.JoinRuns([]*Run{damaged}, l, nil, func(before, after Row) error {
 		if !before.Valid() || !after.Valid() {
 			return errors.New("a key seems to be on one side only")
 		}
 		return nil
-	}})
+	})
 	if !errors.Is(err, ErrCorrupt) {
 		t.Fatal(err)
 	}
@@ -150,10 +159,10 @@ func TestJoinLeavesDamagedValuesToWhoeverReadsThem(t *testing.T) {
 	before.blocks[0] = append(before.blocks[0], 0)
 	s := within(t, 1<<20, 0).NewSorter(l)
 	var got error
-	check(t, s.Join(RunJoin{Runs: []*Run{&before.Run}, Layout: l, Visit: func(before, _ Row) error {
+	check(t, s.JoinRuns([]*Run{&before.Run}, l, nil, func(before, _ Row) error {
 		_, got = before.Cells()
 		return nil
-	}}))
+	}))
 	if !errors.Is(got, ErrCorrupt) {
 		t.Fatalf("got %v", got)
 	}

@@ -25,6 +25,9 @@ type Scratch struct {
 	// working counts the ranges that are being made ahead of their readers.
 	working sync.WaitGroup
 
+	// readAhead counts the bytes that cursors have claimed for blocks yet to be asked for.
+	readAhead atomic.Int64
+
 	files [maxFiles]tempFile
 	// lanes deals the files out in turn.
 	lanes atomic.Uint32
@@ -194,7 +197,7 @@ func (s *Scratch) open(runs []*Run, l Layout) *Overlay {
 		cursors[len(runs)-1-i] = r.Cursor()
 	}
 	if len(runs) > 0 && l.Cells == CellValues {
-		cursors[len(runs)-1] = runs[0].cursorAhead()
+		cursors[len(runs)-1] = s.cursorAhead(runs[0])
 	}
 	return newOverlay(cursors)
 }

@@ -59,11 +59,6 @@ func (j *joiner) joinDeltas(before, after *storedEntries, cells bool) error {
 }
 
 func (j *joiner) joinAll(cells bool) error {
-	before, errBefore := j.Before.Walk(j.pairing.scratch, cells)
-	after, errAfter := j.After.Walk(j.pairing.scratch, cells)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return err
-	}
 	finishBefore := j.before.startCensus(j.Before)
 	finishAfter := j.after.startCensus(j.After)
 	numbering := j.pairing.numbering
@@ -76,7 +71,7 @@ func (j *joiner) joinAll(cells bool) error {
 		}
 	}
 	first := j.nextNumber
-	if err := run.JoinSkipping(before, after, skipped, j.rows); err != nil {
+	if err := j.walk(cells, skipped); err != nil {
 		return err
 	}
 	finishBefore()
@@ -86,6 +81,23 @@ func (j *joiner) joinAll(cells bool) error {
 		numbering.last = j.nextNumber - 1
 	}
 	return nil
+}
+
+// walk shows the entries of both sides to rows. Two sorters can be compared on all cores.
+func (j *joiner) walk(cells bool, skipped func(keys uint64)) error {
+	if skipped != nil && j.together {
+		before, okBefore := j.Before.entries.(*sortedEntries)
+		after, okAfter := j.After.entries.(*sortedEntries)
+		if okBefore && okAfter {
+			return after.sorter.JoinSorter(before.sorter, skipped, j.rows)
+		}
+	}
+	before, errBefore := j.Before.Walk(j.pairing.scratch, cells)
+	after, errAfter := j.After.Walk(j.pairing.scratch, cells)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return err
+	}
+	return run.JoinSkipping(before, after, skipped, j.rows)
 }
 
 // startCensus counts a side's entries if no store has. The count stands once
