@@ -83,31 +83,48 @@ func (b *slab) leave(s *Scratch) {
 	}
 }
 
-// copyInto copies values to the start of room, and moves room on. None of their types has a pointer.
-func copyInto[T byte | uint64 | fingerprint.Sum](room *[]uint64, values []T) []T {
+// carve returns an empty slice with room for as many values, from the start of room, and
+// moves room on. None of their types has a pointer.
+func carve[T byte | uint64 | fingerprint.Sum](room *[]uint64, values []T) []T {
 	if len(values) == 0 {
 		return nil
 	}
 	own := (*room)[:(len(values)*int(unsafe.Sizeof(values[0]))+7)/8]
 	*room = (*room)[len(own):]
-	copied := unsafe.Slice((*T)(unsafe.Pointer(&own[0])), len(values))
-	copy(copied, values)
-	return copied
+	return unsafe.Slice((*T)(unsafe.Pointer(&own[0])), len(values))[:0]
 }
 
 // words returns the room that a copy of b takes.
 func (b *Block) words() int { return b.size()/8 + 2 } // the keys and the cells are each rounded up
 
+// emptyIn returns an empty block whose columns are in room, and can grow as long as b's.
+func (b *Block) emptyIn(room []uint64) *Block {
+	numbers := func(c *ints) ints { return ints{list: carve(&room, c.list)} }
+	return &Block{
+		keys:    strs{carve(&room, b.keys.data), numbers(&b.keys.bounds)},
+		cells:   strs{carve(&room, b.cells.data), numbers(&b.cells.bounds)},
+		numbers: numbers(&b.numbers), counts: numbers(&b.counts), positions: numbers(&b.positions),
+		sums: carve(&room, b.sums),
+	}
+}
+
 // cloneInto copies a block whose cells are not packed.
 func (b *Block) cloneInto(room []uint64) *Block {
-	numbers := func(c ints) ints {
-		c.list = copyInto(&room, c.list)
-		return c
-	}
-	return &Block{
-		keys:    strs{copyInto(&room, b.keys.data), numbers(b.keys.bounds)},
-		cells:   strs{copyInto(&room, b.cells.data), numbers(b.cells.bounds)},
-		numbers: numbers(b.numbers), counts: numbers(b.counts), positions: numbers(b.positions),
-		sums: copyInto(&room, b.sums),
-	}
+	c := b.emptyIn(room)
+	c.keys.data = append(c.keys.data, b.keys.data...)
+	c.keys.bounds.set(&b.keys.bounds)
+	c.cells.data = append(c.cells.data, b.cells.data...)
+	c.cells.bounds.set(&b.cells.bounds)
+	c.numbers.set(&b.numbers)
+	c.counts.set(&b.counts)
+	c.positions.set(&b.positions)
+	c.sums = append(c.sums, b.sums...)
+	return c
+}
+
+// set makes c a copy of src, in its own memory.
+func (c *ints) set(src *ints) {
+	list := append(c.list[:0], src.list...)
+	*c = *src
+	c.list = list
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -31,6 +32,7 @@ type preparer struct {
 	listing
 	filer
 	sorted Block
+	bounds [2][]uint64
 }
 
 var preparers = sync.Pool{New: func() any { return new(preparer) }}
@@ -51,26 +53,36 @@ func (s *Sorter) Prepare(b *Block) *Block {
 		defer preparers.Put(w)
 	}
 	k := &prepared{by: s, shuffled: !b.ascends(), keyBytes: len(b.keys.data) / b.Len(), indexBytes: indexBytes(b)}
+	var ready *Block
 	if k.shuffled || b.packed.present {
-		k.err = w.sortBlock(b, s.layout, s.scratch.budget)
+		b, k.err = w.sortBlock(s, b, k)
 		if k.err != nil {
 			return &Block{prepared: k}
 		}
-		b = &w.sorted
+		if b != &w.sorted {
+			ready = b
+		}
 	}
 	k.first = bytes.Clone(b.keys.at(0))
 	k.last = bytes.Clone(b.lastKey())
 	k.bytes = b.size()
 	k.longEntry = b.holdsLongEntry()
-	if s.overflowing.Load() && !k.shuffled {
+	switch {
+	case ready != nil:
+	case s.overflowing.Load() && !k.shuffled:
+		ready = new(Block)
 		k.filed, k.err = w.fileAll(s, b)
-		return &Block{prepared: k}
+	default:
+		ready = b.cloneInto(k.take(b))
 	}
-	var room []uint64
-	room, k.slab = s.arena.take(s.scratch, b.words())
-	b = b.cloneInto(room)
-	b.prepared = k
-	return b
+	ready.prepared = k
+	return ready
+}
+
+// take returns room in the sorter's arena for a copy of b.
+func (k *prepared) take(b *Block) (room []uint64) {
+	room, k.slab = k.by.arena.take(k.by.scratch, b.words())
+	return room
 }
 
 // ascends reports whether each key is above the one before.
@@ -86,17 +98,32 @@ func (b *Block) ascends() bool {
 	return true
 }
 
-// sortBlock fills in w.sorted.
-func (w *preparer) sortBlock(b *Block, l Layout, budget Budget) error {
+// sortBlock returns b's entries in order. If it can know what room they take, they are in the
+// sorter's arena already, and otherwise in w.sorted.
+func (w *preparer) sortBlock(s *Sorter, b *Block, k *prepared) (*Block, error) {
 	w.spans = append(w.spans[:0], span{Block: b, to: b.Len()})
 	defer func() { clear(w.spans) }()
 	w.refer()
 	w.sortRefs(w.refs, 0)
-	if err := w.fold(l, budget); err != nil {
-		return err
+	if err := w.fold(s.layout, s.scratch.budget); err != nil {
+		return nil, err
 	}
-	_, err := w.sorted.gather(&w.listing, w.refs, l, limits{math.MaxInt, math.MaxInt})
-	return err
+	all := limits{math.MaxInt, math.MaxInt}
+	if len(w.refs) < b.Len() || !b.isPlain() {
+		_, err := w.sorted.gather(&w.listing, w.refs, s.layout, all)
+		return &w.sorted, err
+	}
+	sorted := b.emptyIn(k.take(b))
+	// Bounds that are a sequence have no room there, and need some only while they are found.
+	for i, bounds := range []*ints{&sorted.keys.bounds, &sorted.cells.bounds} {
+		if bounds.list == nil {
+			w.bounds[i] = slices.Grow(w.bounds[i], b.Len()+1)
+			bounds.list = w.bounds[i]
+			defer func() { bounds.list = nil }()
+		}
+	}
+	sorted.gatherPlain(w.spans, w.refs, true, all)
+	return sorted, nil
 }
 
 // fileAll writes a block whose keys ascend.
