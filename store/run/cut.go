@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"math/bits"
 	"runtime"
 	"slices"
 	"sort"
@@ -31,6 +32,9 @@ func (s *Scratch) allowance() int { return int(s.budget.Bytes() / aheadParts) }
 type cutter struct {
 	scratch *Scratch
 	sides   [][]track
+	// spare has blocks to use again, by the magnitude of their runs' peaks. If all
+	// runs had them in common, each would in time be as large as the largest.
+	spare [64][]*sharedBlock
 	// marks is in descending order of each list's next key.
 	marks []*marks
 	// target is the weight of a range.
@@ -39,7 +43,6 @@ type cutter struct {
 	ranges int
 	from   []byte
 	done   bool
-	spare  []*sharedBlock
 }
 
 // A track is the progress through one chain.
@@ -203,13 +206,15 @@ func (c *cutter) appendParts(parts []part, t *track, to []byte) []part {
 
 // share returns a block that is yet to be read, with the track as its one user.
 func (c *cutter) share(r *Run, number int) *sharedBlock {
-	b := takeLast(&c.spare)
+	b := takeLast(c.spareFor(r))
 	b.run = r
 	b.number = number
 	b.users = 1
 	b.loaded = false
 	return b
 }
+
+func (c *cutter) spareFor(r *Run) *[]*sharedBlock { return &c.spare[bits.Len(uint(r.peak))] }
 
 // retire takes back the blocks that no range after r needs.
 func (c *cutter) retire(r *keyRange) {
@@ -220,7 +225,8 @@ func (c *cutter) retire(r *keyRange) {
 			}
 			p.shared.users--
 			if p.shared.users == 0 {
-				c.spare = append(c.spare, p.shared)
+				spare := c.spareFor(p.shared.run)
+				*spare = append(*spare, p.shared)
 			}
 		}
 	}

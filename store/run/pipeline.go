@@ -48,7 +48,7 @@ func (p *pipeline[T]) next() (*T, error) {
 	p.fill()
 	if len(p.queue) == 0 {
 		p.spare = nil
-		p.cutter.spare = nil
+		clear(p.cutter.spare[:])
 		return nil, nil
 	}
 	p.current = p.queue[0]

@@ -123,6 +123,7 @@ func (f *tempFile) flush() error {
 	if len(f.unwritten) > 0 && f.err == nil {
 		f.write()
 	}
+	f.unwritten = nil
 	return f.err
 }
 
