@@ -3,10 +3,8 @@ package history
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/fingerprint/record"
@@ -44,16 +42,16 @@ type Restored struct {
 	Columns []record.Field
 	// Exact is false if it took [RestoreOptions.AllowInexact] to give the rows.
 	Exact bool
-	// Nulls has the source's spellings of null, and Rest names the column that
-	// gathered the other keys of JSON, where the schema records those.
-	Nulls []string
-	Rest  string
 
+	handle
 	ctx     context.Context
 	advice  advice.Advice
 	table   *restore.Table
 	scratch *run.Scratch
 }
+
+// handle is how package rowfile reaches the rows.
+type handle = restore.Handle
 
 // restoreShare is the percentage of the memory budget for a copy of the dataset, and for sorting it.
 const restoreShare = 30
@@ -71,6 +69,7 @@ func (s *Store) Restore(ctx context.Context, dataset string, opts RestoreOptions
 		return nil, err
 	}
 	r := &Restored{ctx: ctx, scratch: s.opts.scratch(ctx, restoreShare)}
+	r.handle = restore.NewHandle(r.each)
 	resources := restore.Resources{Backend: backend, Scratch: r.scratch, Budget: s.opts.budget()}
 	err = s.locked(ctx, store.Read, func(db *store.Store) error {
 		found, err := repair.Find(db, name, catalog.Scope(opts.Scope), catalog.Ref(opts.Snapshot))
@@ -84,7 +83,9 @@ func (s *Store) Restore(ctx context.Context, dataset string, opts RestoreOptions
 		if r.Availability == compare.Unavailable || found.Stored.Schema == nil {
 			return nil
 		}
-		r.describeColumns(found.Stored.Schema)
+		for _, field := range schema.SourceOrder(found.Stored.Schema) {
+			r.Columns = append(r.Columns, found.Stored.Schema.Fields[field])
+		}
 		r.table, err = restore.Open(resources, db, found.Snapshot, found.Stored)
 		return err
 	})
@@ -108,20 +109,6 @@ func (r *Restored) describe(found *repair.Dataset, name resolve.Name) {
 	r.Reason = found.Reason
 	r.Exact = found.Exact
 	r.advice = found.Advice
-}
-
-func (r *Restored) describeColumns(s *store.Schema) {
-	for _, field := range schema.SourceOrder(s) {
-		r.Columns = append(r.Columns, s.Fields[field])
-	}
-	for _, spelling := range s.Spelling {
-		switch option, value, _ := strings.Cut(spelling, "="); option {
-		case "null":
-			r.Nulls = append(r.Nulls, value)
-		case "rest":
-			r.Rest = value
-		}
-	}
 }
 
 // Advice says why the rows are unavailable, or notes how they differ from the source's.
@@ -152,22 +139,6 @@ func (r *Restored) Rows() iter.Seq2[[]record.Value, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-// An Encoder turns one batch of restored rows after another into text.
-type Encoder interface {
-	// Encode returns the text, and the rows that it gives when it is read. Those are
-	// held to the stored fingerprint. Both must stay valid until the next call.
-	Encode(rows *record.Rows) (text []byte, readBack *record.Rows, err error)
-}
-
-// Encode writes the rows as text, in the order of Rows. It has several encoders
-// work at once, but calls newEncoder only from the goroutine that called it.
-func (r *Restored) Encode(w io.Writer, newEncoder func() Encoder) error {
-	return r.each(func() restore.Encoder { return newEncoder() }, func(_ *record.Rows, text []byte) error {
-		_, err := w.Write(text)
-		return err
-	})
 }
 
 func (r *Restored) each(newEncoder func() restore.Encoder, visit func(*record.Rows, []byte) error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/restore"
 )
 
 // A csvDialect is how one file is spelled.
@@ -29,7 +30,7 @@ func newCSVDialect(r *history.Restored, opts Options) *csvDialect {
 	if opts.Null != nil {
 		d.nulls = []string{*opts.Null}
 	} else if !opts.Spreadsheet {
-		d.nulls = slices.DeleteFunc(slices.Clone(r.Nulls), func(null string) bool { return bytes.ContainsAny([]byte(null), special) })
+		d.nulls = slices.DeleteFunc(spelled(r, "null"), func(null string) bool { return bytes.ContainsAny([]byte(null), special) })
 	}
 	d.blankIsNull = make([]bool, len(r.Columns))
 	switch {
@@ -70,7 +71,7 @@ func writeCSV(w io.Writer, r *history.Restored, opts Options) (*outcome, error) 
 		return nil, err
 	}
 	var encoders []*csvEncoder
-	err := r.Encode(w, func() history.Encoder {
+	err := restore.Encode(w, r, func() restore.Encoder {
 		encoders = append(encoders, newCSVEncoder(r, d))
 		return encoders[len(encoders)-1]
 	})

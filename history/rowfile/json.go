@@ -8,11 +8,12 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/restore"
 )
 
 func writeJSON(w io.Writer, r *history.Restored, array bool) (*outcome, error) {
 	var encoders []*jsonEncoder
-	newEncoder := func() history.Encoder {
+	newEncoder := func() restore.Encoder {
 		encoders = append(encoders, newJSONEncoder(r, array))
 		return encoders[len(encoders)-1]
 	}
@@ -39,14 +40,14 @@ func writeJSON(w io.Writer, r *history.Restored, array bool) (*outcome, error) {
 	return o, nil
 }
 
-func encodeJSON(w io.Writer, r *history.Restored, newEncoder func() history.Encoder, array bool) error {
+func encodeJSON(w io.Writer, r *history.Restored, newEncoder func() restore.Encoder, array bool) error {
 	if !array {
-		return r.Encode(w, newEncoder)
+		return restore.Encode(w, r, newEncoder)
 	}
 	if _, err := io.WriteString(w, "["); err != nil {
 		return err
 	}
-	if err := r.Encode(&withoutFirstByte{w: w}, newEncoder); err != nil {
+	if err := restore.Encode(&withoutFirstByte{w: w}, r, newEncoder); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, "\n]\n")
@@ -91,7 +92,7 @@ func newJSONEncoder(r *history.Restored, array bool) *jsonEncoder {
 		e.names = append(e.names, append(record.AppendJSONString(nil, []byte(f.Label)), ':'))
 		e.dynamic = append(e.dynamic, f.Column().Tag == record.Dynamic)
 	}
-	if last := r.Columns[len(r.Columns)-1]; r.Rest != "" && last.Label == r.Rest && last.Rules == "" {
+	if last := r.Columns[len(r.Columns)-1]; slices.Contains(spelled(r, "rest"), last.Label) && last.Rules == "" {
 		e.rest = len(r.Columns) - 1
 	}
 	return e

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"strings"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
@@ -76,4 +77,14 @@ func (e *textEncoder) addSeenTo(all []tagSet) {
 	for column, seen := range e.seen {
 		all[column] |= seen
 	}
+}
+
+// spelled returns the values of one of the source's options that the schema records.
+func spelled(r *history.Restored, option string) (values []string) {
+	for _, spelling := range r.Dataset.Spelling {
+		if value, ok := strings.CutPrefix(spelling, option+"="); ok {
+			values = append(values, value)
+		}
+	}
+	return values
 }

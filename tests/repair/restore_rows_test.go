@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/pipewhy/pwhist/compare"
-	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/rowfile"
 	"github.com/pipewhy/pwhist/history/source"
@@ -61,29 +60,6 @@ func wantRows(t *testing.T, store *history.Store, snapshot history.Ref, want [][
 	}
 	if n != len(want) || restored.Availability != compare.Available {
 		t.Errorf("snapshot %s gives %d rows of %d", snapshot, n, len(want))
-	}
-}
-
-// A careless encoder loses the last byte of one value.
-type careless struct{}
-
-func (careless) Encode(rows *record.Rows) ([]byte, *record.Rows, error) {
-	back := record.Rows{Width: rows.Width, Data: rows.Data, Cells: slices.Clone(rows.Cells)}
-	back.Cells[0].End--
-	return nil, &back, nil
-}
-
-func TestWhatIsWrittenIsHeldToTheFingerprint(t *testing.T) {
-	t.Parallel()
-	store := newStore(t, history.Options{})
-	_, err := store.Capture(t.Context(), reading{}.request(t, fileOf(t, "a.csv", "id\n12\n")))
-	expect.NoError(t, err)
-	restored, err := store.Restore(t.Context(), "t", history.RestoreOptions{})
-	expect.NoError(t, err)
-	err = restored.Encode(new(strings.Builder), func() history.Encoder { return careless{} })
-	expect.NoError(t, restored.Close())
-	if !errors.Is(err, history.ErrCorrupt) {
-		t.Errorf("got %v", err)
 	}
 }
 

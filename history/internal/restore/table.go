@@ -56,8 +56,10 @@ func Open(resources Resources, db *store.Store, snap *store.Snapshot, d *store.D
 	return t, t.Budget.Require(t.sliceBytes(), "restoring the largest rows of %s", d.Label)
 }
 
-// An Encoder turns rows into text. The type of that name in package history describes it.
+// An Encoder turns one batch of rows after another into text.
 type Encoder interface {
+	// Encode returns the text, and the rows that it gives when it is read. Those are
+	// held to the stored fingerprint. Both must stay valid until the next call.
 	Encode(rows *record.Rows) (text []byte, readBack *record.Rows, err error)
 }
 
