@@ -6,6 +6,15 @@
 // [Store.Check] captures and compares in one step, for a scheduler that acts on
 // the outcome. None of the comparisons reads a source, but for [Compare].
 //
+// When a check fails, [Store.Why] finds where the fault first shows, [Store.Explain]
+// says what happened to which rows, and package report writes a page about it. Then
+// [Store.Patch] or [Store.Restore] gives the good rows back, or [Store.Accept]
+// declares the change intended. Package job makes a request from a pwhist.yaml.
+//
+// Results have an Advice method, and errors [AdviceFor], with the causes and hints
+// that the command line prints. Their texts, like those of findings, quote names and
+// values from the data: output.Safe makes them fit for a terminal.
+//
 // A store that one release wrote opens in every later one, after [Store.Migrate]
 // if its format has changed.
 package history

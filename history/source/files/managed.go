@@ -85,7 +85,9 @@ func (d *directory) refuseManaged(ctx context.Context, found *listing) error {
 		return source.Refuse("%s holds %s, or part of one, whose log tells which files count; name the folder that has %s in it", d.locate("."), kind, sinkLog)
 	}
 	remedy := "export it to plain Parquet first"
-	if isReadByLog(kind) && len(d.opts.Tables) > 0 {
+	if isReadByLog(kind) && len(d.opts.Tables) == 0 {
+		remedy = "name delta.Format or iceberg.Format in files.Options.Tables"
+	} else if isReadByLog(kind) {
 		remedy = "name the table's own folder, without a glob, --include, --exclude or --require-marker"
 	}
 	return source.Refuse("%s is %s, or holds part of one, and its files include rows that its log has deleted; %s", d.locate("."), kind, remedy)
