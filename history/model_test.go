@@ -104,8 +104,8 @@ func likeness(evidence, equal bool) compare.Status {
 	return compare.Changed
 }
 
-// expect returns the status of a dataset, and those of its records by key.
-func expect(before, after *memory, label string) (compare.Status, map[string]compare.Status) {
+// modelled returns the status of a dataset, and those of its records by key.
+func modelled(before, after *memory, label string) (compare.Status, map[string]compare.Status) {
 	b, a := before.datasets[label], after.datasets[label]
 	records := map[string]compare.Status{}
 	if b == nil || a == nil {
@@ -168,7 +168,7 @@ func (m *model) checkPair(from, to string) {
 			continue // a container that was never reached stands as a dataset
 		}
 		delete(labels, d.Label)
-		status, want := expect(m.snapshots[from], m.snapshots[to], d.Label)
+		status, want := modelled(m.snapshots[from], m.snapshots[to], d.Label)
 		var counts, wantCounts history.Counts
 		for _, s := range got[d.Label] {
 			counts[s]++

@@ -11,9 +11,10 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/tests/expect"
 )
 
-var seeds = flag.Uint64("seeds", 8, "how many random histories to try")
+var seeds = flag.Uint64("seeds", expect.Cases[uint64](2, 8), "how many random histories to try")
 
 // Captured snapshots are compared by their deltas and imported ones in memory.
 // Both must give what package compare makes of the exported columns.

@@ -273,6 +273,9 @@ func TestBitFlips(t *testing.T) {
 		bits = append(bits, random.IntN(8*used))
 	}
 	random.Shuffle(len(bits), func(i, j int) { bits[i], bits[j] = bits[j], bits[i] })
+	if !*everyBit {
+		bits = bits[:expect.Cases(len(bits)/3, len(bits))]
+	}
 	mended := 0
 	for _, bit := range bits {
 		t.Run(fmt.Sprintf("%d.%d", bit/8, bit%8), func(t *testing.T) {

@@ -72,6 +72,9 @@ func TestComparisonVectors(t *testing.T) {
 		Before, After  json.RawMessage
 		Compare, Drill question
 	}](t, "c6.jsonl") {
+		if i%7 >= expect.Cases(1, 7) { // package compare is held to every one
+			continue
+		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			f := newFolder(t)

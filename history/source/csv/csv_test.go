@@ -49,7 +49,7 @@ func said(t sourcetest.Table) string {
 	return strings.Join(all, "\n")
 }
 
-func expect(t *testing.T, f csv.Format, data, want, says string) {
+func wantTable(t *testing.T, f csv.Format, data, want, says string) {
 	t.Helper()
 	for _, chunk := range []int{1, 7, 0} {
 		table, err := read(f, data, chunk)
@@ -117,7 +117,7 @@ func TestDialectsGiveTheCleanRows(t *testing.T) {
 		"--encoding":        {data: strings.Replace(cleanFile, "ë", "\xeb", 1), format: csv.Format{Encoding: "cp1252"}},
 		"--skip-rows":       {data: "a,b,c\n\"x\n" + cleanFile, format: csv.Format{SkipRows: new(2)}, says: "first 2 lines"},
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, c.format, c.data, cleanRows, c.says) })
+		t.Run(name, func(t *testing.T) { wantTable(t, c.format, c.data, cleanRows, c.says) })
 	}
 }
 
@@ -162,7 +162,7 @@ func TestRows(t *testing.T) {
 		"PostgreSQL":            {data: "a,b\n,\"\"\n,\n", want: "a|b / <null>| / <null>|<null>", format: csv.Format{Null: []string{""}}},
 		"PostgreSQL one column": {data: "a\n\n\"\"\n", want: "a / <null> / ", format: csv.Format{Null: []string{""}}},
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, c.format, c.data, c.want, c.says) })
+		t.Run(name, func(t *testing.T) { wantTable(t, c.format, c.data, c.want, c.says) })
 	}
 }
 

@@ -20,7 +20,7 @@ type rowsCase struct {
 func expectAll(t *testing.T, cases map[string]rowsCase) {
 	t.Helper()
 	for name, c := range cases {
-		t.Run(name, func(t *testing.T) { expect(t, c.format, c.data, c.want, c.says) })
+		t.Run(name, func(t *testing.T) { wantTable(t, c.format, c.data, c.want, c.says) })
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/history/source/csv"
+	"github.com/pipewhy/pwhist/tests/expect"
 )
 
 // A placed object can be read at any offset, as a local file can, and counts what is read.
@@ -167,7 +168,7 @@ func awkward(random *rand.Rand) string {
 var declared = csv.Format{Delimiter: ',', SkipRows: new(0)}
 
 func TestRangesGiveWhatOneReaderDoes(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range expect.Cases[uint64](60, 300) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		data := awkward(random)
 		format := declared
@@ -182,7 +183,7 @@ func TestRangesGiveWhatOneReaderDoes(t *testing.T) {
 }
 
 func TestSharesTogetherGiveWhatOneReaderDoes(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range expect.Cases[uint64](30, 300) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		data := awkward(random)
 		format := declared
