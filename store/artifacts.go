@@ -2,15 +2,8 @@ package store
 
 import "github.com/pipewhy/pwhist/compare"
 
-// An Artifact is a container or a dataset that a scope has had.
-type Artifact struct {
-	ID    uint64
-	Level compare.Level
-	Label string
-}
-
-// Artifacts returns those of e's scope, in no order. It only reads the store.
-func (s *Store) Artifacts(e Entry) ([]Artifact, error) {
+// EachArtifact visits, in no order, the containers and datasets that e's scope has had.
+func (s *Store) EachArtifact(e Entry, visit func(level compare.Level, label string, id uint64)) error {
 	var want tally
 	err := s.view(func(t txn) error {
 		l, err := t.ledger()
@@ -20,15 +13,14 @@ func (s *Store) Artifacts(e Entry) ([]Artifact, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	known, err := s.readRegistry(e.place(), want)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var all []Artifact
 	for key, a := range known {
-		all = append(all, Artifact{ID: a.ID, Level: compare.Level(key[0] - '0'), Label: key[1:]})
+		visit(compare.Level(key[0]-'0'), key[1:], a.ID)
 	}
-	return all, nil
+	return nil
 }

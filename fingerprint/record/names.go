@@ -18,9 +18,9 @@ type ColumnError struct {
 	Columns []string
 	// Nearest is the column that was probably meant, if there is one.
 	Nearest string
-	// Withheld says that Columns and Nearest are left out: a mask matches no
+	// withheld says that Columns and Nearest are left out: a mask matches no
 	// column, so the names may be a row of data.
-	Withheld bool
+	withheld bool
 }
 
 func (e *ColumnError) Error() string {
@@ -34,7 +34,7 @@ func (e *ColumnError) Error() string {
 		list += fmt.Sprintf(" and %d more", more)
 	}
 	switch {
-	case e.Withheld:
+	case e.withheld:
 		return fmt.Sprintf("no column %q; the names in the source are not shown, as a mask matches none of them", e.Name)
 	case e.Ambiguous:
 		return fmt.Sprintf("%q could be any of the columns %s: spell it exactly", e.Name, list)

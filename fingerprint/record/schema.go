@@ -51,7 +51,7 @@ func NewSchema(columns []Column, spelling []string, rules Rules) (*Schema, error
 	}
 	err = s.build(h, columns, rules)
 	if unknown, ok := errors.AsType[*ColumnError](err); ok && !unknown.Ambiguous && s.withholds() {
-		return nil, &ColumnError{Name: unknown.Name, Withheld: true}
+		return nil, &ColumnError{Name: unknown.Name, withheld: true}
 	} else if err != nil {
 		return nil, err
 	}

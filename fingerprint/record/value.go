@@ -1,5 +1,8 @@
 // Package record defines typed values, the strict and logical profiles,
 // schemas, and the record words that a fingerprint is computed from.
+//
+// Most programs need only [Value], for what a comparison returns, and [Rule], for what
+// a capture does to a column. To make record words yourself, start with [NewSchema].
 package record
 
 import (

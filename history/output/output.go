@@ -1,6 +1,7 @@
 // Package output has the one rule for every file that pwhist writes, other than the
 // store: it never replaces a store, a source or the configuration, by any name or
-// link, and it appears whole or not at all.
+// link, and it appears whole or not at all. Start with [File.Write]. For text that goes
+// to a terminal there is [Safe].
 //
 // A store does not know where its sources lie. So beyond the paths that it is told
 // of, a [File] replaces only what is empty or of its own [Kind].

@@ -1,5 +1,6 @@
 // Package rowfile writes a restored dataset as CSV, JSON or Parquet. It reads back
-// what it writes, and holds that to the dataset's stored fingerprint.
+// what it writes, and holds that to the dataset's stored fingerprint. Give
+// [Write] the result of [history.Store.Restore].
 //
 // It is apart from package history so that a program which only wants
 // [history.Restored.Rows] links no Parquet writer.

@@ -107,12 +107,8 @@ func Live(db *store.Store, plan capture.Plan, found *capture.Reading) (*Step, er
 	snap := plan.Snapshot(found)
 	st := &Step{DB: db, After: snap, live: &diff.Live{Snapshot: snap}, numbering: diff.NewNumberingBeyondStore()}
 	if db != nil {
-		known, err := db.Artifacts(snap.Entry)
-		if err != nil {
+		if err := db.EachArtifact(snap.Entry, st.numbering.Keep); err != nil {
 			return nil, err
-		}
-		for _, a := range known {
-			st.numbering.Keep(a.Level, a.Label, a.ID)
 		}
 	}
 	found.Place(snap, st.numbering)

@@ -1,5 +1,7 @@
 // Package parquet reads Apache Parquet files as tables. Every type is either
 // given an exact value or refused, and a damaged page loses only its row group.
+//
+// Give [Format] to package files or s3.
 package parquet
 
 import (

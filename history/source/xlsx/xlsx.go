@@ -1,4 +1,5 @@
-// Package xlsx reads the sheets of Excel workbooks as tables.
+// Package xlsx reads the sheets of Excel workbooks as tables. Give [Format] to
+// package files or s3.
 //
 // A cell is its stored value, not what its format displays, and has a type of its
 // own. Titles, headers and footers are treated as package csv treats them. A sheet
