@@ -128,9 +128,9 @@ func putPrices(out rooms, ends []uint32, word uint64, values integers) int {
 		fraction := hundredths[(uint64(cents)-100*whole)%128]
 		text, length := withoutLeadingZeros(eightDigits(whole))
 		r := out.at(at)
-		// A store at an offset that is known this late would hold up the next value's loads.
-		r.put(8, text|uint64(fraction&0xffffff)<<(8*length%64))
-		r.put(16, uint64(fraction&0xffffff)>>((64-8*length)%64))
+		r.put(8, text)
+		r.put(16, 0)
+		r.put(8+length, uint64(fraction&0xffffff))
 		length += fraction >> 24
 		r.put(0, word+uint64(length))
 		ends[i] = at + direct.FieldSize(length)
