@@ -25,11 +25,12 @@ var sharedOut = map[string]bool{
 	module + "history/source/internal/text.(*relay).settle":    false,
 	module + "history/source/internal/text.(*Claim).readRange": true,
 
-	module + "store/run.workOnRange":                true,
-	module + "store/run.(*encoding).encode":         true,
-	module + "store/run.(*tempFile).close":          true,
-	module + "history/source/parquet.(*track).read": true,
-	module + "history/source/parquet.(*job).decode": true,
+	module + "store/run.workOnRange":                    true,
+	module + "store/run.(*encoding).encode":             true,
+	module + "store/run.(*tempFile).close":              true,
+	module + "history/source/parquet.(*track).read":     true,
+	module + "history/source/parquet.(*job).decode":     true,
+	module + "history/source/internal/ahead.inParallel": true,
 }
 
 // leastProfiled is the CPU time that gives a thousand samples.

@@ -48,6 +48,8 @@ func (t *table) layOut(ctx context.Context, opts source.ReadOptions) (*layout, e
 		}
 		if l == nil {
 			l = newLayout(p, opts.Profile)
+			// Our own formats all vouch for their cells, and a path's values have been checked.
+			l.WellFormed = p.reader.Header().WellFormed && t.isBuiltin()
 		}
 		l.add(p, seen)
 		p.close()

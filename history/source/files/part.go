@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/byterange"
 	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 )
 
 // A part is one open file of a table.
@@ -87,6 +88,9 @@ var errEmptyPart = errors.New("the part is empty")
 // Spark leaves an empty partition. Only a marker tells that from one that was cut off.
 func (t *table) explainUnopened(ctx context.Context, p *part, cause error) error {
 	const longestEmpty = 1 << 10
+	if errors.Is(cause, ahead.ErrTooEarly) {
+		return cause
+	}
 	head, err := readSmall(ctx, p.fsys, p.path, longestEmpty)
 	switch {
 	case err != nil || len(head) == longestEmpty || !holdsNothing(head):

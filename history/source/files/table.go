@@ -14,6 +14,7 @@ import (
 
 	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 )
 
 // A table is one dataset of many part files.
@@ -53,7 +54,16 @@ func (t *table) open(ctx context.Context, opts source.ReadOptions) (source.Reade
 	if err != nil {
 		return nil, err
 	}
-	return &tableReader{table: t, ctx: ctx, opts: opts, layout: layout}, nil
+	isBuiltin := t.isBuiltin()
+	r := &tableReader{table: t, ctx: ctx, opts: opts, layout: layout}
+	r.queue = ahead.Queue[*part]{
+		Count: len(t.found.files), Open: r.openShare, Discard: (*part).close, Limit: opts.Held() / 4,
+		Early: func(i int) bool {
+			_, owns := shareOf(opts.Share, i, len(t.found.files))
+			return owns && isBuiltin
+		},
+	}
+	return r, nil
 }
 
 // version identifies the files by their names and stamps, which every share sees.
@@ -79,6 +89,7 @@ type tableReader struct {
 	ctx     context.Context // of Open, because a part's stream outlives a call to Next
 	opts    source.ReadOptions
 	layout  *layout
+	queue   ahead.Queue[*part]
 	next    int
 	current *part
 	retired []*part // read to the end, with chunks not yet decoded
@@ -128,9 +139,7 @@ func (r *tableReader) advance() *report {
 	if !owns {
 		return nil
 	}
-	opts := r.opts
-	opts.Share = share
-	p, err := r.openPart(r.ctx, i, opts)
+	p, err := r.queue.Take(r.ctx, i)
 	if errors.Is(err, errEmptyPart) && share.Index > 0 {
 		return nil
 	}
@@ -145,10 +154,17 @@ func (r *tableReader) advance() *report {
 		return &report{origin: p.name, err: err}
 	}
 	r.current = p
-	if notes := p.reader.Header().Notes; len(notes) > 0 && opts.Share.Index == 0 {
+	if notes := p.reader.Header().Notes; len(notes) > 0 && share.Index == 0 {
 		return &report{origin: p.name, notes: notes}
 	}
 	return nil
+}
+
+// openShare opens what is ours of a part.
+func (r *tableReader) openShare(ctx context.Context, i int) (*part, error) {
+	opts := r.opts
+	opts.Share, _ = shareOf(r.opts.Share, i, len(r.found.files))
+	return r.openPart(ctx, i, opts)
 }
 
 // retire frees the current part's file at once, and each part's reader when its
@@ -184,6 +200,7 @@ func (r *tableReader) finish(ctx context.Context) error {
 }
 
 func (r *tableReader) Close() error {
+	r.queue.Close()
 	if r.current != nil {
 		r.current.close()
 	}

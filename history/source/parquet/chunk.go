@@ -18,6 +18,7 @@ type chunk struct {
 	rows   int
 	cost   int
 	spans  [][]span
+	lists  *[][]span     // which holds spans
 	lost   map[int]error // by row
 
 	mu      sync.Mutex
@@ -25,22 +26,28 @@ type chunk struct {
 	early   *source.Batch // its rows, if that was before Decode
 }
 
+// spareSpans holds the lists of chunks that have let go, since Next has no time to allocate.
+var spareSpans = sync.Pool{New: func() any { return new([][]span) }}
+
 func newChunk(name string, s *schema, first int64) *chunk {
-	c := &chunk{name: name, schema: s, first: first, spans: make([][]span, len(s.leaves))}
-	firstSpans := make([]span, len(s.leaves)) // most leaves have no second
-	for i := range c.spans {
-		c.spans[i] = firstSpans[i : i : i+1]
-	}
-	return c
+	lists := spareSpans.Get().(*[][]span)
+	*lists = slices.Grow((*lists)[:0], len(s.leaves))[:len(s.leaves)]
+	return &chunk{name: name, schema: s, first: first, spans: *lists, lists: lists}
 }
 
 // letGo gives up the chunk's share of its pages.
 func (c *chunk) letGo() {
-	for _, spans := range c.spans {
+	if c.settled.Load() {
+		return
+	}
+	for i, spans := range c.spans {
 		for _, s := range spans {
 			s.release()
 		}
+		clear(spans)
+		c.spans[i] = spans[:0]
 	}
+	spareSpans.Put(c.lists)
 	c.spans = nil
 	c.settled.Store(true)
 }

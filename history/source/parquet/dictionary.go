@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/pipewhy/pwhist/history/internal/direct"
@@ -9,6 +8,13 @@ import (
 
 // spelledCost is room for the text of a number or a time, and for its offset.
 const spelledCost = 48
+
+// To format a number takes about as long as to fetch its text from beyond the nearest
+// caches. So a dictionary is worth a table only if it is small and its values recur.
+const (
+	largeDictionary = 1 << 14
+	leastUses       = 4
+)
 
 // A dictionary has the values that the pages of one column in one row group refer to.
 type dictionary struct {
@@ -24,14 +30,16 @@ type dictionary struct {
 	short []shortField
 }
 
-// spell formats every value, once for all the rows that use them, as far as it is granted the memory.
-func (d *dictionary) spell(l *leaf, grant func(bytes int64) bool) {
+// spell formats every value, once for all the entries that use them, as far as that
+// gains and it is granted the memory.
+func (d *dictionary) spell(l *leaf, entries int64, grant func(bytes int64) bool) {
+	worthTable := d.n < largeDictionary && int64(d.n)*leastUses <= entries
 	if l.isOwnText(&d.values) {
 		d.text = &d.values
-	} else {
+	} else if worthTable || !l.formats() {
 		d.format(l, grant)
 	}
-	if d.text == nil || d.text.longest > shortText || !grant(int64(d.n)*shortFieldBytes) {
+	if !worthTable || d.text == nil || d.text.longest > shortText || !grant(int64(d.n)*shortFieldBytes) {
 		return
 	}
 	d.short = d.shortFields(d.n)
@@ -47,13 +55,8 @@ func (d *dictionary) format(l *leaf, grant func(bytes int64) bool) {
 	if room >= maxPageBytes || !grant(room) {
 		return
 	}
-	text := &values{data: d.bytes(int(room) - 4*d.n)[:0], offsets: d.numbers(d.n + 1)[:1]}
+	text := &values{data: d.bytes(int(room) - 4*d.n + readSlack)[:0], offsets: d.numbers(d.n + 1)[:1]}
 	text.offsets[0] = 0
-	if l.formats() {
-		text.appendFormatted(l, d.data[:d.n*l.width])
-		d.text = text
-		return
-	}
 	errs := map[uint32]error{}
 	for i := range d.n {
 		data, err := l.append(text.data, d.at(i))
@@ -78,24 +81,6 @@ func (v *values) extend(data []byte) {
 	v.offsets = append(v.offsets, uint32(len(data)))
 }
 
-// appendFormatted adds the text of values of a fixed width, for a leaf that formats them.
-func (v *values) appendFormatted(l *leaf, raw []byte) {
-	const rows = 64
-	var ends [rows]uint32
-	data := make([]byte, rows*direct.Slack)
-	for strip := range slices.Chunk(raw, rows*l.width) {
-		n := len(strip) / l.width
-		for i := range n {
-			ends[i] = uint32(i * direct.Slack)
-		}
-		fields{data: data, ends: ends[:n]}.putFormatted(l, strip)
-		for i := range n {
-			field := data[i*direct.Slack:]
-			v.extend(append(v.data, field[8:][:binary.LittleEndian.Uint32(field)]...))
-		}
-	}
-}
-
 // append appends the text of a value.
 func (d *dictionary) append(dst []byte, l *leaf, index uint32) ([]byte, error) {
 	if d.text == nil {
@@ -105,4 +90,22 @@ func (d *dictionary) append(dst []byte, l *leaf, index uint32) ([]byte, error) {
 		return dst, d.errs[index]
 	}
 	return append(dst, d.text.at(int(index))...), nil
+}
+
+// gather copies the values of a fixed width that indexes refer to, over what dst holds.
+func (d *dictionary) gather(dst []byte, indexes []uint32) []byte {
+	dst = dst[:0]
+	if d.width != 8 {
+		for _, i := range indexes {
+			dst = append(dst, d.at(int(i))...)
+		}
+		return dst
+	}
+	dst = slices.Grow(dst, 8*len(indexes))[:8*len(indexes)]
+	data := d.data
+	for i, index := range indexes {
+		from := 8 * int(index)
+		*(*[8]byte)(dst[8*i : 8*i+8]) = [8]byte(data[from : from+8])
+	}
+	return dst
 }

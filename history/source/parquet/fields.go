@@ -76,15 +76,7 @@ func putShortText(out rooms, ends []uint32, word uint64, text unsafe.Pointer, of
 	offsets = offsets[1:][:len(ends)]
 	for i, at := range ends {
 		end := uint64(offsets[i])
-		length := end - start
-		r := out.at(at)
-		// To copy a fixed length and then clear what follows costs less than a branch on the length.
-		from := (*[shortText]byte)(unsafe.Add(text, start))
-		*(*[16]byte)(r[8:]) = [16]byte(from[:])
-		*(*[16]byte)(r[24:]) = [16]byte(from[16:])
-		*(*[8]byte)(unsafe.Add(unsafe.Pointer(r), 8+length)) = [8]byte{}
-		binary.LittleEndian.PutUint64(r[:], word+length)
-		ends[i] = at + direct.FieldSize(uint32(length))
+		ends[i] = at + out.at(at).putShort(word, unsafe.Add(text, start), end-start)
 		start = end + gap
 	}
 }
@@ -95,8 +87,20 @@ func (f fields) putIndexed(d *dictionary, indexes []uint32) {
 		putShortFields(roomsIn(f.data), f.ends, f.word, d.short, indexes)
 		return
 	}
+	v := d.text
+	if !v.allShort() {
+		for i, at := range f.ends {
+			f.ends[i] = f.putLong(at, v.at(int(indexes[i])))
+		}
+		return
+	}
+	out := roomsIn(f.data)
+	text := unsafe.Pointer(unsafe.SliceData(v.data))
 	for i, at := range f.ends {
-		f.ends[i] = f.putLong(at, d.text.at(int(indexes[i])))
+		index := int(indexes[i])
+		end := uint64(v.offsets[index+1])
+		start := uint64(v.offsets[index] + v.gap)
+		f.ends[i] = at + out.at(at).putShort(f.word, unsafe.Add(text, start), end-start)
 	}
 }
 
@@ -118,9 +122,19 @@ func putShortFields(out rooms, ends []uint32, word uint64, table []shortField, i
 	}
 }
 
-// allShort reports whether [putShortText] may be given any of the values.
+// allShort reports whether [room.putShort] may be given any of the values.
 func (v *values) allShort() bool {
 	return v.longest <= shortText && cap(v.data)-int(v.offsets[len(v.offsets)-1]) >= readSlack
+}
+
+// putShort copies a fixed length and then clears what follows the text, which
+// costs less than a branch on its length. It returns the field's size.
+func (r *room) putShort(word uint64, text unsafe.Pointer, length uint64) uint32 {
+	*(*[16]byte)(r[8:]) = *(*[16]byte)(text)
+	*(*[16]byte)(r[24:]) = *(*[16]byte)(unsafe.Add(text, 16))
+	*(*[8]byte)(unsafe.Add(unsafe.Pointer(r), 8+length)) = [8]byte{}
+	binary.LittleEndian.PutUint64(r[:], word+length)
+	return direct.FieldSize(uint32(length))
 }
 
 // putLong returns the end of the field.

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 )
 
 const (
@@ -29,7 +30,7 @@ type footer struct {
 	digest string
 }
 
-func readFooter(file *io.SectionReader, opts source.ReadOptions) (*footer, error) {
+func readFooter(file *io.SectionReader, opts source.ReadOptions, ticket *ahead.Ticket) (*footer, error) {
 	var head [4]byte
 	var tail [8]byte
 	if file.Size() < int64(len(head)+len(tail)) {
@@ -53,6 +54,9 @@ func readFooter(file *io.SectionReader, opts source.ReadOptions) (*footer, error
 		return nil, fmt.Errorf("its footer is damaged: it cannot be %d bytes long", size)
 	case size*footerGrowth > opts.Held():
 		return nil, opts.TooLarge("its footer", size*footerGrowth)
+	}
+	if limit, early := ticket.Early(); early && size*footerGrowth > limit {
+		return nil, ahead.ErrTooEarly
 	}
 	f, data := &footer{start: file.Size() - 8 - size}, make([]byte, size)
 	if err := readAt(file, data, f.start); err != nil {

@@ -5,16 +5,11 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"runtime"
 	"sync"
 )
 
-const (
-	// aheadPerCore is how many bytes of pages may wait for their turn, for each core.
-	aheadPerCore = 2 << 20
-	// leastForLookahead is the size of the smallest file that gains by it.
-	leastForLookahead = 128 << 10
-)
+// aheadPerCore is how many bytes of pages may wait for their turn, for each core.
+const aheadPerCore = 2 << 20
 
 // A lookahead reads, decompresses and decodes pages on all cores, in the order in
 // which rows will need them, so that Next has only to deal them out. It works a page
@@ -34,6 +29,8 @@ type lookahead struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
+	// limit is the reader's, or less before the file's turn.
+	limit int64
 	// opened counts the row groups that have had their tracks, and rows their rows.
 	opened int
 	rows   int64
@@ -53,17 +50,26 @@ type lookahead struct {
 func (r *reader) newLookahead() *lookahead {
 	l := &lookahead{
 		file: r.file, leaves: r.schema.leaves, groups: r.footer.RowGroups, owns: r.opts.Share.Owns,
-		memory: &r.memory, readSize: r.readSize, cores: runtime.GOMAXPROCS(0),
-		opened: r.group, tracks: map[int][]*track{},
+		memory: &r.memory, readSize: r.readSize, cores: r.cores,
+		limit: r.memory.limit, needed: -1, opened: r.group, tracks: map[int][]*track{},
 	}
 	l.changed.L = &l.mu
 	return l
+}
+
+// startEarly starts on a file whose turn has yet to come.
+func (l *lookahead) startEarly(limit int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.limit = limit
+	l.staff()
 }
 
 // enter returns the tracks of a row group that has rows, one for each leaf.
 func (l *lookahead) enter(group int) []*track {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.limit = l.memory.limit
 	for l.opened <= group {
 		l.openGroup()
 	}
@@ -92,7 +98,7 @@ func (l *lookahead) due() bool {
 		return false
 	}
 	shallow := l.waiting < l.cores || l.waitingBytes < int64(l.cores)*aheadPerCore
-	mayRunAhead := shallow && l.memory.leased.Load() < l.memory.limit/2
+	mayRunAhead := shallow && l.memory.leased.Load() < l.limit/2
 	for mayRunAhead && len(l.idle) == 0 && l.opened < len(l.groups) {
 		l.openGroup()
 	}
@@ -120,6 +126,8 @@ func (l *lookahead) work() {
 		t := heap.Pop(&l.idle).(*track)
 		l.staff()
 		needed := t.row <= l.needed
+		// The rest is for what has been let go, and not yet used again or collected.
+		t.in.limit = l.limit / 4 * 3
 		l.mu.Unlock()
 		j := t.read(needed)
 		l.mu.Lock()

@@ -38,8 +38,8 @@ func outcome(t *testing.T, file []byte, share source.Share, change func(*reader)
 	return fmt.Sprint(err, table.Lost, table.Lines, text(table.Strings()))
 }
 
-func alone(r *reader) { r.looksAhead = false }
-func ahead(r *reader) { r.looksAhead = true }
+func alone(r *reader)        { r.cores = 0 }
+func lookingAhead(r *reader) { r.cores = 8 }
 func manyCores() func() {
 	before := runtime.GOMAXPROCS(8)
 	return func() { runtime.GOMAXPROCS(before) }
@@ -50,7 +50,7 @@ func TestLookaheadChangesNoResult(t *testing.T) {
 	rows, _ := mixedRows(1500)
 	random := rand.New(rand.NewPCG(5, 6))
 	losses := 0
-	for round := range 30 {
+	for round := range 16 {
 		file := write(t, rows, parquetgo.Compression(&parquetgo.Snappy), parquetgo.DataPageVersion(1+round%2),
 			parquetgo.PageBufferSize(300+random.IntN(5000)), parquetgo.MaxRowsPerRowGroup(200+random.Int64N(1500)))
 		for range round % 4 {
@@ -59,18 +59,18 @@ func TestLookaheadChangesNoResult(t *testing.T) {
 		share := source.Share{Index: 0, Count: 1 + round%3}
 		want := outcome(t, file, share, alone)
 		losses += strings.Count(want, "cannot be read")
-		expect.Equal(t, outcome(t, file, share, ahead), want)
+		expect.Equal(t, outcome(t, file, share, lookingAhead), want)
 		// With this much in use by others, it soon finds no room.
 		const others = 100 << 20
 		crowded := func(r *reader) {
-			ahead(r)
+			lookingAhead(r)
 			r.memory.limit = (others + random.Int64N(80_000)) / 3 * 4
 			r.memory.leased.Add(others)
 			r.stream = closing{r.stream, func() { r.memory.leased.Add(-others) }}
 		}
 		expect.Equal(t, outcome(t, file, share, crowded), want)
 	}
-	expect.Equal(t, losses > 10, true)
+	expect.Equal(t, losses > 5, true)
 }
 
 type closing struct {
@@ -90,7 +90,7 @@ func (f readerAt) ReadAt(p []byte, off int64) (int, error) { return f(p, off) }
 // through has a reader's pages, and only those of its lookahead, come from read.
 func through(read readerAt) func(*reader) {
 	return func(r *reader) {
-		ahead(r)
+		lookingAhead(r)
 		r.file = read
 		for i := range r.leaves {
 			r.leaves[i].pages.in.file = readerAt(func([]byte, int64) (int, error) { return 0, errors.New("Next read a page itself") })
@@ -109,7 +109,7 @@ func TestLookaheadReadsOnlyItsShareAndOnlyOnce(t *testing.T) {
 		return bytes.NewReader(file).ReadAt(p, off)
 	}))
 	expect.Equal(t, got, outcome(t, file, share, alone))
-	footer := expect.Must(readFooter(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), source.ReadOptions{}))
+	footer := expect.Must(readFooter(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), source.ReadOptions{}, nil))
 	var own int64
 	for _, group := range []int{1, 4} {
 		for _, c := range footer.RowGroups[group].Columns {

@@ -64,10 +64,6 @@ func (b *budget) retire(n int64) {
 
 func (b *budget) release(n int64) { b.held -= n }
 
-// leaseLimit is where the lookahead gives up. The rest is for what has been let go,
-// and not yet used again or collected.
-func (b *budget) leaseLimit() int64 { return b.limit / 4 * 3 }
-
 // makeWay takes large pages back from the chunks, before the lookahead is asked for the next.
 func (b *budget) makeWay() {
 	if b.retired-b.pinned > b.limit/4 && b.leased.Load() > b.limit/2 {

@@ -157,7 +157,7 @@ func (r *pageReader) decodeNow() (*decoded, error) {
 		return nil, err
 	}
 	if got.dict != nil {
-		got.dict.spell(r.leaf, func(room int64) bool {
+		got.dict.spell(r.leaf, r.left, func(room int64) bool {
 			return r.memory.held+room < r.memory.limit/4 && reserve(room) == nil
 		})
 	}

@@ -10,10 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 	"github.com/pipewhy/pwhist/history/source/internal/coltype"
 )
 
@@ -27,7 +27,7 @@ func (Format) Dataset(obj source.Object) source.Dataset {
 		if err != nil {
 			return nil, err
 		}
-		r := &reader{name: obj.Name(), stream: stream, opts: opts, memory: budget{limit: opts.Held()}}
+		r := &reader{name: obj.Name(), stream: stream, opts: opts, ticket: ahead.From(ctx), memory: budget{limit: opts.Held()}}
 		if p, ok := obj.(coltype.Projected); ok {
 			r.projection = p.Projection()
 		}
@@ -44,15 +44,16 @@ type reader struct {
 	opts   source.ReadOptions
 	file   io.ReaderAt
 	footer *footer
+	ticket *ahead.Ticket
 	schema *schema
 	codecs codecs
 	leaves []leafReader
 	memory budget
 	// readSize is how much of a column to read at once.
 	readSize int
-	// looksAhead is false for a small file. Ahead is nil until it is needed, and after it has stopped.
-	looksAhead bool
-	ahead      *lookahead
+	// cores is how many the lookahead may use, if there is to be one. That is nil until it is needed.
+	cores     int
+	lookahead *lookahead
 	// projection is set for a file of a table that keeps its schema elsewhere.
 	projection *coltype.Projection
 
@@ -65,8 +66,8 @@ func (r *reader) open() error {
 	if err != nil {
 		return err
 	}
-	r.file = file
-	if r.footer, err = readFooter(file, r.opts); err != nil {
+	r.file = concurrent(r.stream, file)
+	if r.footer, err = readFooter(file, r.opts, r.ticket); err != nil {
 		return err
 	}
 	if r.schema, err = newSchema(r.footer.Schema); err != nil {
@@ -84,13 +85,14 @@ func (r *reader) open() error {
 	r.readSize = min(max(int(min(16<<20, r.memory.limit/12))/len(r.schema.leaves), 1<<10), 1<<20)
 	r.leaves = make([]leafReader, len(r.schema.leaves))
 	for i, l := range r.schema.leaves {
-		in := window{file: file, memory: &r.memory, ahead: r.readSize}
+		in := window{file: r.file, memory: &r.memory, ahead: r.readSize}
 		r.leaves[i].pages = pageReader{decoder: decoder{leaf: l, codecs: &r.codecs}, memory: &r.memory, in: in}
 	}
-	r.looksAhead = slices.ContainsFunc(r.footer.RowGroups, func(g rowGroup) bool {
-		return g.unpackedBytes() >= leastForLookahead/int64(len(r.footer.RowGroups))
-	})
-	return r.checkMemory()
+	if err := r.checkMemory(); err != nil {
+		return err
+	}
+	r.planLookahead()
+	return nil
 }
 
 func (r *reader) Header() source.Header {
@@ -147,15 +149,9 @@ func (r *reader) letGo() {
 	r.leaves = nil
 }
 
-func (r *reader) stopLookahead() {
-	if r.ahead != nil {
-		r.ahead.stop()
-		r.ahead = nil
-	}
-}
-
 func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 	if err := ctx.Err(); err != nil {
+		r.stopLookahead() // since the stream may now be closed
 		return nil, err
 	}
 	for r.row == r.end {
@@ -202,35 +198,33 @@ func (r *reader) enter(g *rowGroup) {
 	}
 }
 
-// tracks returns the lookahead's track for each leaf of the next row group, or nils.
-func (r *reader) tracks() []*track {
-	if !r.looksAhead {
-		return make([]*track, len(r.leaves))
-	}
-	if r.ahead == nil || r.ahead.stopped { // which only this goroutine sets
-		r.ahead = r.newLookahead()
-	}
-	return r.ahead.enter(r.group)
-}
-
 // fill gives c the next rows of the group. It takes them in steps so small that
-// even the longest values of the current pages cannot overshoot by much.
+// even the longest values of the current pages cannot overshoot by much. Steps
+// that are sure to be taken are taken as one.
 func (r *reader) fill(c *chunk) error {
+	const stepRows = 256
 	target := min(r.opts.Chunk(), record.MaxRowBytes)
 	left := r.end - r.row
 	for c.cost < target && left > 0 {
 		if c.rows > 0 && r.atEndOfLargePages() {
 			break // so that no chunk needs both the old page and the new
 		}
-		step, worst := int(min(left, 256)), 0
+		inPages := int(min(left, maxPageValues))
+		worst := 0
 		for i := range r.leaves {
 			l := &r.leaves[i]
 			if err := l.ready(); err != nil {
 				return l.fault(err)
 			}
-			step, worst = min(step, l.rows), worst+l.page.worstRow
+			inPages = min(inPages, l.rows)
+			worst += l.page.worstRow
 		}
-		step = max(min(step, target/worst), 1)
+		step := max(min(stepRows, inPages, target/worst), 1)
+		if step == stepRows {
+			// A value's length adds at most a quarter to its worst cost.
+			sure := (target-c.cost-1)/(stepRows*(worst+worst/4+1)) + 1
+			step *= min(sure, inPages/stepRows)
+		}
 		r.memory.filling = true
 		for i := range r.leaves {
 			n, err := r.leaves[i].take(step, &c.spans[i])

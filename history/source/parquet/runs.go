@@ -73,12 +73,16 @@ func allBelow[T byte | uint32](numbers []T, bound uint64) bool {
 
 // unpack reads numbers that are packed from the lowest bit up.
 func unpack[T byte | uint32](out []T, src []byte, width int) {
+	if len(out) == 0 {
+		return
+	}
 	done := 0
 	switch out := any(out).(type) {
 	case []uint32:
-		if width > 0 && len(out) > 0 && len(src) > len(out)*width/8+bitpack.PaddingInt32 {
-			bitpack.Unpack(out, src, uint(width))
-			return
+		// The library reads a little past its input.
+		if width > 0 && len(src) > bitpack.PaddingInt32+width {
+			done = min(len(out), (len(src)-bitpack.PaddingInt32)/width*8)
+			bitpack.Unpack(out[:done], src, uint(width))
 		}
 	case []byte:
 		for ; width == 1 && done+8 <= len(out); done += 8 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/internal/direct"
+	"github.com/pipewhy/pwhist/tests/expect"
 )
 
 // wantAsAppender holds a leaf's formatter to its appender, padding and all.
@@ -134,5 +135,23 @@ func TestACharacterDoesNotSpanValues(t *testing.T) {
 		if err := v.findPlain([]byte(data), 2, new(lease)); err != nil || v.allUTF8(2) {
 			t.Errorf("%q passes for text (%v)", data, err)
 		}
+	}
+}
+
+func TestDictionariesOfEverySizeSpellAlike(t *testing.T) {
+	type row struct {
+		Wide   int64  `parquet:"wide,dict"`
+		Narrow int32  `parquet:"narrow,dict"`
+		Text   string `parquet:"text,dict"`
+	}
+	for _, distinct := range []int{100, 300, largeDictionary + 5} {
+		var rows []row
+		var want [][]string
+		for i := range distinct + 700 {
+			n := i * 7919 % distinct
+			rows = append(rows, row{int64(n) * -1e9, int32(n), strconv.Itoa(n)})
+			want = append(want, []string{strconv.FormatInt(int64(n)*-1e9, 10), strconv.Itoa(n), strconv.Itoa(n)})
+		}
+		expect.Equal(t, text(readAll(t, write(t, rows)).Strings()), text(want))
 	}
 }

@@ -29,7 +29,7 @@ type track struct {
 func (l *lookahead) newTrack(leaf *leaf, c *columnMetaData, rows int64) *track {
 	in := stretch{
 		file: l.file, next: c.firstPage(), end: c.firstPage() + c.TotalCompressedSize,
-		readSize: l.readSize, leased: &l.memory.leased, limit: l.memory.leaseLimit(),
+		readSize: l.readSize, leased: &l.memory.leased,
 	}
 	return &track{lookahead: l, decoder: newDecoder(leaf, c, nil), in: in, entries: c.NumValues, rows: rows, firstRow: l.rows, row: l.rows}
 }
@@ -117,7 +117,7 @@ func (j *job) decodePage(p *aheadPage) (err error) {
 		return err
 	}
 	if p.decoded.dict != nil {
-		p.decoded.dict.spell(j.leaf, func(room int64) bool { return p.memory.grow(room, j.limit/2) == nil })
+		p.decoded.dict.spell(j.leaf, j.left, func(room int64) bool { return p.memory.grow(room, j.limit/2) == nil })
 	}
 	p.after = j.position
 	return nil

@@ -33,6 +33,8 @@ type workspace struct {
 	valueEnds [stripRows]uint32
 	valueRows [stripRows]uint8
 
+	// raw has the values of a strip, out of a dictionary that was not spelled.
+	raw []byte
 	// strip holds fields on their way to be cells.
 	strip        []byte
 	starts, ends [stripRows]uint32
@@ -100,10 +102,10 @@ func (c *chunk) readyVector(n *node, w *workspace) (v vector, ok bool) {
 		switch {
 		case s.dict != nil && s.dict.text != nil && s.dict.errs == nil:
 			v.longest = max(v.longest, s.dict.text.longest)
-		case s.dict != nil:
-			return v, false
 		case l.formats():
 			v.longest = max(v.longest, longestSpelled[l.spelling])
+		case s.dict != nil:
+			return v, false
 		case l.isOwnText(&s.values):
 			v.longest = max(v.longest, s.values.longest)
 		default:
@@ -187,8 +189,11 @@ func (v *vector) Put(data []byte, ends []uint32, field int) {
 func (v *vector) putValues(out fields) {
 	switch {
 	case len(out.ends) == 0:
-	case v.dict != nil:
+	case v.dict != nil && v.dict.text != nil:
 		out.putIndexed(v.dict, v.indexes[v.value:])
+	case v.dict != nil:
+		v.work.raw = v.dict.gather(v.work.raw, v.indexes[v.value:][:len(out.ends)])
+		out.putFormatted(v.leaf, v.work.raw)
 	case v.leaf.formats():
 		out.putFormatted(v.leaf, v.values.data[v.value*v.leaf.width:])
 	default:

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/internal/direct"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 	"github.com/pipewhy/pwhist/history/source/internal/coltype"
 	"github.com/pipewhy/pwhist/history/source/parquet"
 )
@@ -23,6 +25,7 @@ type reader struct {
 	table   *Table
 	opts    source.ReadOptions
 	files   []File
+	queue   ahead.Queue[source.Reader]
 	next    int
 	current *openFile
 	// increment is set if files has only those that came.
@@ -30,7 +33,13 @@ type reader struct {
 }
 
 func (t *Table) read(ctx context.Context, files []File, opts source.ReadOptions) *reader {
-	return &reader{ctx: ctx, table: t, files: files, opts: opts}
+	r := &reader{ctx: ctx, table: t, files: files, opts: opts}
+	r.queue = ahead.Queue[source.Reader]{
+		Count: len(files), Open: r.openRows, Limit: opts.Held() / 4,
+		Early:   func(i int) bool { return opts.Share.Owns(i) && builtin.Is(files[i].FS) },
+		Discard: func(rows source.Reader) { _ = rows.Close() }, // it was only read
+	}
+	return r
 }
 
 func (r *reader) Header() source.Header {
@@ -43,6 +52,11 @@ func (r *reader) Version() string { return r.table.stamp() }
 
 // Close may come while chunks are in use: those of a Parquet file hold their own pages.
 func (r *reader) Close() error {
+	r.queue.Close()
+	return r.closeFile()
+}
+
+func (r *reader) closeFile() error {
 	if r.current == nil {
 		return nil
 	}
@@ -57,7 +71,7 @@ func (r *reader) Next(ctx context.Context) (source.Chunk, error) {
 		if err == nil {
 			return chunk, nil
 		}
-		_ = r.Close() // it was only read
+		_ = r.closeFile() // it was only read
 		if ended := cmp.Or(ctx.Err(), r.ctx.Err()); ended != nil {
 			return nil, ended
 		}
@@ -82,7 +96,7 @@ func (r *reader) nextOfFile(ctx context.Context) (source.Chunk, error) {
 			return nil, io.EOF
 		}
 		var err error
-		r.current, err = r.table.open(r.ctx, &r.files[i], r.opts)
+		r.current, err = r.open(i)
 		if errors.Is(err, io.EOF) { // which must not pass for the end of its rows
 			return nil, errors.New(err.Error())
 		}
@@ -104,22 +118,34 @@ type openFile struct {
 	extra int
 }
 
-func (t *Table) open(ctx context.Context, f *File, opts source.ReadOptions) (*openFile, error) {
-	opts.Share = source.Share{}
+func (r *reader) open(i int) (*openFile, error) {
+	f := &r.files[i]
 	file := &openFile{extra: len(f.Extra)}
 	var err error
 	if f.Deletes != nil {
-		file.deleted, err = f.Deletes(ctx, opts)
+		file.deleted, err = f.Deletes(r.ctx, r.wholeFile())
 		if err != nil {
 			return nil, fmt.Errorf("its deleted rows are not known: %w", err)
 		}
 	}
-	projection := coltype.Projection{Fields: slices.Concat(t.Fields, f.Extra), ByID: t.ByID, Constants: f.Partition}
-	file.rows, err = openParquet(ctx, f.Location, projection, opts)
+	file.rows, err = r.queue.Take(r.ctx, i)
 	if err != nil {
 		return nil, err
 	}
 	return file, nil
+}
+
+func (r *reader) openRows(ctx context.Context, i int) (source.Reader, error) {
+	f := &r.files[i]
+	projection := coltype.Projection{Fields: slices.Concat(r.table.Fields, f.Extra), ByID: r.table.ByID, Constants: f.Partition}
+	return openParquet(ctx, f.Location, projection, r.wholeFile())
+}
+
+// wholeFile returns the options for one file, since shares divide a table by its files.
+func (r *reader) wholeFile() source.ReadOptions {
+	opts := r.opts
+	opts.Share = source.Share{}
+	return opts
 }
 
 type projected struct {
