@@ -61,7 +61,8 @@ func (s *Store) ReadDocument(r io.Reader) (*compare.Document, error) {
 	if size <= most {
 		text.Grow(int(size) + bytes.MinRead)
 		var err error
-		if size, err = text.ReadFrom(io.LimitReader(r, most+1)); err != nil {
+		size, err = text.ReadFrom(io.LimitReader(r, most+1))
+		if err != nil {
 			return nil, err
 		}
 		if size > most {

@@ -43,7 +43,9 @@ func (s *Store) Verify(ctx context.Context) (*Verification, error) {
 	err := s.withScratch(ctx, func(scratch *run.Scratch) error {
 		return s.locked(ctx, store.Read, func(db *store.Store) error {
 			found, err := db.Verify(scratch)
-			v.Snapshots, v.Problems, v.Warnings = found.Snapshots, found.Problems, found.Warnings
+			v.Snapshots = found.Snapshots
+			v.Problems = found.Problems
+			v.Warnings = found.Warnings
 			for _, d := range found.Damaged {
 				v.Damaged = append(v.Damaged, Damage{d.ID, d.Problems})
 			}
@@ -51,7 +53,8 @@ func (s *Store) Verify(ctx context.Context) (*Verification, error) {
 		})
 	})
 	if errors.Is(err, ErrCorrupt) {
-		v.Problems, err = append(v.Problems, err.Error()), nil
+		v.Problems = append(v.Problems, err.Error())
+		err = nil
 	}
 	return v, err
 }
@@ -73,7 +76,8 @@ func (s *Store) Compact(ctx context.Context) (c Compaction, err error) {
 	var kept []store.Entry
 	err = s.withScratch(ctx, func(scratch *run.Scratch) error {
 		return s.locked(ctx, store.Write, func(db *store.Store) (err error) {
-			if kept, err = db.Entries(); err != nil {
+			kept, err = db.Entries()
+			if err != nil {
 				return err
 			}
 			return errors.Join(size(&c.Before), db.Compact(scratch))

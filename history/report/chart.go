@@ -115,7 +115,8 @@ func (s *subject) chart(ctx context.Context, store *history.Store, opts Options)
 	}
 	events := timelines[0].Events
 	c.Span = words.Count(len(events), "snapshot") + ", " + moment(events[0].Time) + " to " + moment(events[len(events)-1].Time)
-	c.Roomy, c.Ticks = len(events) <= roomy, ticks(events)
+	c.Roomy = len(events) <= roomy
+	c.Ticks = ticks(events)
 	c.since = events[0].Time
 	c.until = events[len(events)-1].Time
 	c.Names = 150
@@ -130,7 +131,8 @@ func (s *subject) chart(ctx context.Context, store *history.Store, opts Options)
 	c.addMilestones(timelines)
 
 	later := slices.IndexFunc(log, func(snap history.Snapshot) bool { return window.Until.IsZero() || !snap.Time.After(window.Until) })
-	if later = max(later, 0); earlier+later > 0 {
+	later = max(later, 0)
+	if earlier+later > 0 {
 		text := fmt.Sprintf("Not drawn: %s earlier and %s later snapshots.", words.Number(earlier), words.Number(later))
 		if limit < asked && len(events) == limit {
 			text += fmt.Sprintf(" With %s, %d snapshots fit at a time; --since and --until choose which.", words.Count(widest, "dataset"), limit)
@@ -173,7 +175,8 @@ func (s *subject) busiestFirst(timelines []*history.Timeline) []*history.Timelin
 }
 
 func ticks(events []history.Event) (all []tick) {
-	below, every := "", (len(events)+11)/12
+	below := ""
+	every := (len(events) + 11) / 12
 	switch span := events[len(events)-1].Time.Sub(events[0].Time); {
 	case span > 300*24*time.Hour:
 		below = "2006"
@@ -207,28 +210,33 @@ func (c *chart) addSteps(timelines []*history.Timeline, letters map[string]strin
 	var peak uint64
 	for i, e := range timelines[0].Events {
 		s := step{Name: name(e.SnapshotID) + ", " + moment(e.Time), Letter: letters[e.SnapshotID]}
-		uncounted, compared := 0, false
+		uncounted := 0
+		compared := false
 		for _, t := range timelines {
 			counts, whole := volume(&t.Events[i])
 			for _, status := range []compare.Status{compare.Changed, compare.Added, compare.Removed} {
 				s.counts[status] += counts[status]
 			}
-			if compared = compared || t.Events[i].Kind != history.First; !whole {
+			compared = compared || t.Events[i].Kind != history.First
+			if !whole {
 				uncounted++
 			}
 		}
-		switch s.Title = "Records: " + s.counts.Tally(false); {
+		s.Title = "Records: " + s.counts.Tally(false)
+		switch {
 		case !compared:
 			s.Title = "Nothing earlier to compare with"
 		case uncounted > 0:
-			s.Partial, s.Title = true, "Records counted: "+s.counts.Tally(false)+"; "+words.Count(uncounted, "dataset")+" could not be counted in full"
+			s.Partial = true
+			s.Title = "Records counted: " + s.counts.Tally(false) + "; " + words.Count(uncounted, "dataset") + " could not be counted in full"
 		default:
 			s.Total = "0"
 		}
 		if s.counts.Total() > 0 {
 			s.Total = brief(s.counts.Total())
 		}
-		c.Steps, peak = append(c.Steps, s), max(peak, s.counts.Total())
+		c.Steps = append(c.Steps, s)
+		peak = max(peak, s.counts.Total())
 	}
 	c.Peak = words.Number(peak)
 	for i := range c.Steps {
@@ -326,7 +334,8 @@ func (c *chart) addMilestones(timelines []*history.Timeline) {
 			if e.Status == compare.Same || e.Status == compare.Changed && e.RevertsTo == "" {
 				continue
 			}
-			if total++; total <= mostMilestones {
+			total++
+			if total <= mostMilestones {
 				c.Milestones = append(c.Milestones, milestone{eventLook(e), name(e.SnapshotID), name(t.Dataset), story(t, e)})
 			}
 		}

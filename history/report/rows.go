@@ -120,9 +120,11 @@ func (s *subject) allot(sizes map[group]int, room int) map[group]int {
 }
 
 func (s *subject) rows(limit int) (list rowList, err error) {
-	sizes, level := map[group]int{}, compare.Record
+	sizes := map[group]int{}
+	level := compare.Record
 	err = s.each(func(g group, r *history.Row) bool {
-		if sizes[g]++; len(r.Cells) > 0 || r.Level == compare.Value {
+		sizes[g]++
+		if len(r.Cells) > 0 || r.Level == compare.Value {
 			level = compare.Value
 		}
 		return true
@@ -130,7 +132,8 @@ func (s *subject) rows(limit int) (list rowList, err error) {
 	if err != nil {
 		return list, err
 	}
-	quotas, wanted := s.allot(sizes, limit), 0
+	quotas := s.allot(sizes, limit)
+	wanted := 0
 	var shown, leftOut history.Counts
 	for g, quota := range quotas {
 		wanted += quota
@@ -173,7 +176,8 @@ func (s *subject) rows(limit int) (list rowList, err error) {
 func (l *rowList) arrange(picked map[group][]row, shown history.Counts) {
 	seen := map[int]bool{}
 	for _, g := range slices.SortedFunc(maps.Keys(picked), compareGroups) {
-		if l.Rows = append(l.Rows, picked[g]...); !seen[g.rank] {
+		l.Rows = append(l.Rows, picked[g]...)
+		if !seen[g.rank] {
 			seen[g.rank], l.Datasets = true, append(l.Datasets, option{strconv.Itoa(g.rank), picked[g][0].Name})
 		}
 	}
@@ -276,7 +280,8 @@ func (w *rowWriter) row(rank int, r *history.Row, key []string) row {
 	if more > 0 || t.shortened {
 		w.shortened++
 	}
-	out.Remark, out.Columns = strings.Join(remarks, "; "), strings.Join(columns, " ")
+	out.Remark = strings.Join(remarks, "; ")
+	out.Columns = strings.Join(columns, " ")
 	return out
 }
 

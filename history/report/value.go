@@ -32,7 +32,8 @@ type piece struct {
 // head returns the first n characters of s.
 func head(s string, n int) string {
 	for at := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return s[:at]
 		}
 	}
@@ -116,7 +117,8 @@ func (t *typesetter) text(v record.Value, from, to int, mark bool, quote func(st
 	}
 	addHead := func(part string, n int, marked bool) {
 		shown := head(part, n)
-		if add(shown, marked); shown != part {
+		add(shown, marked)
+		if shown != part {
 			pieces = append(pieces, t.cut(part[len(shown):]))
 		}
 	}

@@ -108,14 +108,18 @@ func (s *subject) verdict() verdict {
 		}
 	}
 	open := min(len(findings), openFindings)
-	v.Open, v.Folded, v.Next, v.Headline = findings[:open], findings[open:], lines(next), s.headline(counts)
+	v.Open = findings[:open]
+	v.Folded = findings[open:]
+	v.Next = lines(next)
+	v.Headline = s.headline(counts)
 	if v.Projection && s.Status == compare.Same {
 		v.Headline += " in the columns compared"
 	}
 	if len(same) > mostLines {
 		same = append(same[:mostLines], "and "+words.Number(len(same)-mostLines)+" more")
 	}
-	if v.Same = strings.Join(same, ", "); leftOut.Total() > 0 {
+	v.Same = strings.Join(same, ", ")
+	if leftOut.Total() > 0 {
 		v.Notices = append(v.Notices, notice{
 			fmt.Sprintf("Not described here: %s (%s).", words.Count(leftOut.Total(), "more dataset"), leftOut.Tally(true)),
 			s.command(compare.Dataset, "--limit", "0"),

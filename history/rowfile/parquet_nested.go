@@ -238,7 +238,8 @@ func (s *shape) appendScalar(row parquet.Row, text string, at place) (parquet.Ro
 	payload := []byte(text)
 	if s.scalar.tag == record.Bytes {
 		var err error
-		if payload, err = hex.DecodeString(strings.TrimPrefix(text, `\x`)); err != nil {
+		payload, err = hex.DecodeString(strings.TrimPrefix(text, `\x`))
+		if err != nil {
 			return row, false
 		}
 	}

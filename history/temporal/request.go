@@ -37,7 +37,9 @@ func (w *Worker) request(in *Input, snapshots map[string]string) (history.Reques
 	if err != nil {
 		return q, mistake{err}
 	}
-	q.ID, q.Time, q.RequireComplete = in.ID, in.Time, in.requiresComplete()
+	q.ID = in.ID
+	q.Time = in.Time
+	q.RequireComplete = in.requiresComplete()
 	return q, nil
 }
 

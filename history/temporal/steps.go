@@ -135,7 +135,8 @@ func (w *Worker) read(ctx context.Context, task readTask) (result readResult, er
 			q.Sources[i].Source = importer{s.Source, func() { abort(errSnapshotLost) }}
 		}
 	}
-	log, began := activity.GetLogger(ctx), time.Now()
+	log := activity.GetLogger(ctx)
+	began := time.Now()
 	log.Info("reading part", "snapshot", q.ID, "part", task.Part.String())
 	err = parts.Write(ctx, task.Location, w.S3, w.Resources.TempDir, func(out io.Writer) error {
 		summary, err := history.CapturePart(ctx, out, q, task.Part, w.Resources)

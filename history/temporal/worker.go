@@ -50,7 +50,8 @@ const stopTimeout = 20 * time.Second
 // Run works until ctx is done. It then interrupts its steps, so that other workers
 // take them up, and returns nil.
 func (w *Worker) Run(ctx context.Context, c client.Client) error {
-	queue, fatal := cmp.Or(w.TaskQueue, DefaultTaskQueue), make(chan error, 3)
+	queue := cmp.Or(w.TaskQueue, DefaultTaskQueue)
+	fatal := make(chan error, 3)
 	var pollers []worker.Worker
 	poller := func(queue string, slots int, workflows bool) worker.Worker {
 		p := worker.New(c, queue, worker.Options{

@@ -64,7 +64,8 @@ func identify(ctx workflow.Context, in *Input) {
 		schedule, _ := attributes.GetKeyword(temporal.NewSearchAttributeKeyKeyword("TemporalScheduledById"))
 		at, id = due, schedule+"-"+due.UTC().Format(layout)
 	}
-	if in.ID = cmp.Or(in.ID, id); in.Time.IsZero() {
+	in.ID = cmp.Or(in.ID, id)
+	if in.Time.IsZero() {
 		in.Time = at
 	}
 }
@@ -162,7 +163,8 @@ func (r *run) readRound(ctx workflow.Context, p plan, round int) (*harvest, erro
 	common.Versions = p.Versions
 	tasks := slices.Repeat([]readTask{common}, p.Parts)
 	results := make([]error, p.Parts)
-	got, pending := new(harvest), workflow.NewSelector(ctx)
+	got := new(harvest)
+	pending := workflow.NewSelector(ctx)
 	var mistake error
 	for i := range tasks {
 		tasks[i].Part = history.Part{Index: i + 1, Count: p.Parts}
@@ -189,7 +191,8 @@ func (r *run) readRound(ctx workflow.Context, p plan, round int) (*harvest, erro
 		if err == nil {
 			got.locations = append(got.locations, tasks[i].Location)
 		} else {
-			got.missing, got.cause = append(got.missing, i+1), cmp.Or(got.cause, err)
+			got.missing = append(got.missing, i+1)
+			got.cause = cmp.Or(got.cause, err)
 		}
 	}
 	return got, cmp.Or(mistake, ctx.Err())
