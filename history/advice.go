@@ -106,17 +106,42 @@ func (c *Captured) adviseNewScope(a advise.Adviser) {
 	}
 	others = slices.Compact(others)
 	a.Note(advice.CauseNewScope, fmt.Sprintf("this starts a new scope, %s, beside %s", c.Context.Scope, words.List(others)))
-	if !slices.Contains(others, ScopeName(c.Context.Scope)) {
-		a.Hint(advice.Hint{Kind: advice.HintOneScope, Text: "if it is a later version of the same data, name the source alike each time, as in NAME=SOURCE; " +
-			"to keep one history as sources come and go, give the scope a name and add --evolve"})
+	earlier := c.splitFrom()
+	if earlier == "" {
+		a.Hint(advice.Hint{Kind: advice.HintOneScope, Text: "if it is a later version of the same data, name the source alike each time, as in NAME=SOURCE"})
 		return
+	}
+	flags := advice.Command{"--evolve"}
+	settings := "evolve: true"
+	if earlier != ScopeName(c.Context.Scope) {
+		flags = advice.Command{"--scope", earlier, "--evolve"}
+		settings = "scope: " + earlier + " and " + settings
 	}
 	forget := advice.Command{"pwhist", "forget", c.ID()}
 	a.Hint(advice.Hint{
 		Kind: advice.HintEvolve, Step: advice.RunCommand, Command: forget,
 		Text: "its sources, patterns or filters are not those of the earlier snapshots, which splits the history; to continue it, run " +
-			forget.String() + ", and capture with --evolve, or with evolve: true in the job",
+			forget.String() + ", and capture with " + flags.String() + ", or with " + settings + " in the job",
 	})
+}
+
+// splitFrom returns the name of the scope that a new one was probably meant to continue:
+// its own or, where sources make up the names, one that shares a source with it.
+func (c *Captured) splitFrom() string {
+	own := ScopeName(c.Context.Scope)
+	sources := strings.Split(own, "+")
+	isOwn := func(source string) bool { return slices.Contains(sources, source) }
+	found := ""
+	for _, scope := range c.OtherScopes {
+		name := ScopeName(scope)
+		if name == own {
+			return own
+		}
+		if slices.ContainsFunc(strings.Split(name, "+"), isOwn) {
+			found = name
+		}
+	}
+	return found
 }
 
 // Advice is that of the comparison, or says that there is no baseline.
@@ -127,7 +152,8 @@ func (c *Checked) Advice() advice.Advice {
 	}
 	a := advise.New()
 	a.Cause(advice.CauseNoBaseline, "there is no earlier snapshot to compare with")
-	if c.Outcome == CannotTell && c.Complete() && len(c.Datasets) > 0 && !slices.ContainsFunc(c.Judgement.Datasets, notYoung) {
+	onlyYoung := c.Complete() && len(c.Datasets) > 0 && !slices.ContainsFunc(c.Judgement.Datasets, notYoung)
+	if c.Outcome == CannotTell && onlyYoung && c.splitFrom() == "" {
 		a.Hint(advice.Hint{
 			Kind: advice.HintAllowFirst, Step: advice.AddFlags, Flags: advise.Flags("allow-first"),
 			Text: "if this is the first capture, add --allow-first; otherwise check --store and the sources' names",

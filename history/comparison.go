@@ -59,10 +59,12 @@ func (o *CompareOptions) toList(explain explainer) listing.Options {
 	if !o.Explain && o.Finding == 0 {
 		explain = nil
 	}
+	g := o.toGate()
 	return listing.Options{
 		Explain: explain, Finding: o.Finding,
 		Resolution: o.Resolution, All: o.All, Statuses: o.Statuses, Columns: o.Columns, Detail: o.Detail,
-		Projection: diff.Projection(o.Projection), Count: o.toGate().Counts,
+		Projection: diff.Projection(o.Projection), Count: g.Counts,
+		Learns: func(label string) bool { return g.For(label).Learn },
 	}
 }
 

@@ -39,7 +39,8 @@ type PatchOptions struct {
 	Scope Scope
 	// From is the snapshot that the table is like now, and To the one that it should be like.
 	From, To Ref
-	Dialect  Dialect
+	// Dialect is by default that of the database from which the dataset was read.
+	Dialect Dialect
 	// Table is "table" or "schema.table", with a part that has a dot in double
 	// quotes. The default is the dataset's name within its source.
 	Table string
@@ -100,7 +101,7 @@ func (s *Store) Patch(ctx context.Context, dataset string, opts PatchOptions) (*
 		return nil, errors.Join(err, planned.Scratch.Close())
 	}
 	p := &Patch{
-		Availability: compare.Unavailable, Reason: planned.Reason, Dataset: planned.Dataset, Dialect: opts.Dialect,
+		Availability: compare.Unavailable, Reason: planned.Reason, Dataset: planned.Dataset, Dialect: Dialect(planned.Plan.Dialect),
 		From: describeManifest(planned.From), To: describeManifest(planned.To),
 		advice: planned.Advice, script: planned.Script, scratch: planned.Scratch,
 	}
@@ -119,6 +120,8 @@ func (o *PatchOptions) validate() error {
 		return errkind.Invalid("a patch needs the snapshot that it starts from, and the one that it leads to")
 	case o.Finding < 0:
 		return errkind.Invalid("findings are numbered from 1")
+	case o.Dialect == "":
+		return nil
 	}
 	return patch.CheckDialect(string(o.Dialect))
 }
@@ -160,8 +163,12 @@ func (p *Patch) heading() string {
 		fmt.Sprintf("Rows: %d to delete, %d to update, %d to insert.", p.Deleted, p.Updated, p.Inserted),
 		"A row that has been edited since is passed over, and counted at the end.",
 	}
-	if p.Dialect == SQLite {
+	switch p.Dialect {
+	case SQLite:
 		lines = append(lines, "Run it with sqlite3 -bail, which stops at the first error.")
+	case Postgres:
+		lines = append(lines, "Run it with psql -q -v ON_ERROR_STOP=1, which prints only the counts or the first error.")
+	case MySQL:
 	}
 	for _, note := range p.advice.Notes {
 		lines = append(append(lines, "Note: "+note.Text), note.Details...)

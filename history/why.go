@@ -110,6 +110,8 @@ type Origin struct {
 	SchemaChange *SchemaChange
 
 	explained *Explained
+	// undo is set only for the origins that hints lead on from.
+	undo *undo
 }
 
 // A Hop is a dataset on the path from an origin.

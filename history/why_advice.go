@@ -2,9 +2,7 @@ package history
 
 import (
 	"slices"
-	"strconv"
 
-	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/words"
@@ -24,14 +22,35 @@ func (t *Traced) Advice() advice.Advice {
 	if !t.Answered && t.need > 0 {
 		whole.Cause(advice.CauseLittleHistory, "It takes %s to tell what is usual.", words.Count(t.need, "more snapshot"))
 	}
-	if len(t.Origins) > 0 {
-		t.Origins[0].advise(whole.About(t.Origins[0].Name))
+	leaders := t.leaders()
+	if t.Lineage == nil && len(leaders) > 0 {
+		adviseNoLineage(whole, leaders)
 	}
-	if t.Lineage == nil {
-		whole.Cause(advice.CauseNoLineage, "No lineage is declared, so all datasets are ranked by what was unusual first.")
-		whole.Hint(advice.Hint{Kind: advice.HintDeclareLineage, Text: "to follow only real inputs, give upstream or lineage in pwhist.yaml"})
+	for i := range leaders {
+		leaders[i].advise(whole.About(leaders[i].Name))
 	}
 	return *whole.Advice
+}
+
+// leaders returns the first origin, and the second too if nothing but the job's order ranks them.
+func (t *Traced) leaders() []Origin {
+	if t.Lineage == nil && len(t.Origins) > 1 && t.Origins[0].First == t.Origins[1].First {
+		return t.Origins[:2]
+	}
+	return t.Origins[:min(len(t.Origins), 1)]
+}
+
+func adviseNoLineage(a advise.Adviser, leaders []Origin) {
+	if len(leaders) > 1 {
+		a.Cause(advice.CauseNoLineage, "No lineage is declared, so either of %s and %s may be built from the other. They are in the job's order.",
+			leaders[0].Name, leaders[1].Name)
+	} else {
+		a.Cause(advice.CauseNoLineage, "No lineage is declared, so all datasets are ranked by what was unusual first.")
+	}
+	a.Hint(advice.Hint{
+		Kind: advice.HintDeclareLineage,
+		Text: "to follow only real inputs, give each derived dataset upstream: [INPUT, ...] in pwhist.yaml, and capture again",
+	})
 }
 
 func (o *Origin) advise(a advise.Adviser) {
@@ -45,9 +64,8 @@ func (o *Origin) advise(a advise.Adviser) {
 			a.Cause(c.Kind, "%s", c.Text)
 		}
 	}
-	if o.undoable() {
-		number := strconv.Itoa(o.Telling[0])
-		a.Run(advice.HintPatch, "to undo it", advice.Command{"pwhist", "patch", o.Name, o.First.ID, o.Previous.ID, "--finding", number, "--sql", "postgres"}, true)
+	if o.undo != nil {
+		o.adviseUndo(a)
 	} else if len(o.Explanation.Findings) > 0 {
 		explain := advice.Command{"pwhist", "explain", o.Name, o.Previous.ID, o.First.ID}
 		a.Run(advice.HintExplain, "for all that changed in that step", append(explain, advise.ProjectionArgs(e.projection)...), true)
@@ -57,21 +75,4 @@ func (o *Origin) advise(a advise.Adviser) {
 			a.Hint(h)
 		}
 	}
-}
-
-// undoable reports whether a patch could take back the most telling finding.
-func (o *Origin) undoable() bool {
-	if len(o.Telling) == 0 || !o.Explanation.KeptValues || o.SchemaChange != nil || o.Mended != nil {
-		return false
-	}
-	f := &o.Explanation.Findings[o.Telling[0]-1]
-	d := o.explained.comparison.Datasets[0].After
-	wholeRows := f.Kind != RowsChanged
-	inexact := slices.ContainsFunc(d.Fields, func(field record.Field) bool {
-		applied := field.Applied()
-		altered := applied.Rounded || applied.Coarsened || applied.Trimmed || applied.Folded || applied.MaskID != "" || len(applied.Other) > 0
-		return altered && (wholeRows || f.touches(field.Label) || slices.Contains(d.Key, field.Label))
-	})
-	// New rows that are wrong have no right values to go back to.
-	return f.Novelty == nil && !f.Routine && !inexact && (!wholeRows || len(d.Excluded) == 0)
 }

@@ -46,6 +46,14 @@ func (q *evidence) describe(answer *trace.Answer) (*Traced, error) {
 	if graph.Declared {
 		t.Lineage = describeGraph(graph)
 	}
+	for i := range t.leaders() {
+		found := answer.Origins[i]
+		series := answer.Series[found.Dataset]
+		t.Origins[i].undo, err = q.planUndo(&t.Origins[i], series, &series.Steps[found.Incident.First])
+		if err != nil {
+			return nil, err
+		}
+	}
 	return t, nil
 }
 

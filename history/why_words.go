@@ -59,7 +59,12 @@ func (t *Traced) nothingText() string {
 	return "Nothing unusual shows" + where + ", " + when + "."
 }
 
-func momentText(m Moment) string { return m.ID + " (" + timeText(m.Time) + ")" }
+func momentText(m Moment) string {
+	if when := timeText(m.Time); when != m.ID {
+		return m.ID + " (" + when + ")"
+	}
+	return m.ID
+}
 
 // timeText leaves out the time of a snapshot that was given only a date.
 func timeText(t time.Time) string {
@@ -135,8 +140,11 @@ func (o *Origin) Notes() (notes []string) {
 			notes = append(notes, "Further down, the SQL of "+words.List(h.Incident.ChangedSQL)+" changed in "+h.Incident.First.ID+".")
 		}
 	}
-	if o.Agrees {
+	switch {
+	case o.Agrees && len(o.Path) > 1:
 		notes = append(notes, "The same transform, segment or keys show further down the path.")
+	case o.Agrees:
+		notes = append(notes, "The same transform, segment or keys show in another unusual dataset.")
 	}
 	return notes
 }

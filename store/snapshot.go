@@ -146,6 +146,8 @@ type Schema struct {
 	Unselected int      `json:"unselected,omitempty"`
 	Generated  []string `json:"generated,omitempty"`
 	Identity   []string `json:"identity,omitempty"`
+	// Database names the kind of database that it was read from, if that is on record.
+	Database string `json:"database,omitempty"`
 	// ColumnIDs has, by label, the numbers that the table TableID knows its columns by.
 	ColumnIDs map[string]int32 `json:"column_ids,omitempty"`
 	TableID   string           `json:"table_id,omitempty"`

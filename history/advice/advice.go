@@ -64,7 +64,7 @@ const (
 	CaptureAlike Step = "capture_alike"
 	// CaptureWithout leaves the hint's flags out of the captures from now on.
 	CaptureWithout Step = "capture_without"
-	// RunCommand runs the hint's command.
+	// RunCommand runs the hint's command, with its flags if it has any.
 	RunCommand Step = "run_command"
 )
 

@@ -57,6 +57,7 @@ const (
 	CauseRespelled     CauseKind = "respelled"
 	CauseFormat        CauseKind = "format"
 	CauseAddedSince    CauseKind = "added_since"
+	CauseChangedSince  CauseKind = "changed_since"
 )
 
 // A HintKind says what a [Hint] proposes. Each has a script of its name in
@@ -110,6 +111,7 @@ const (
 	HintDeclareLineage HintKind = "declare_lineage"
 	HintExplain        HintKind = "explain"
 	HintPatch          HintKind = "patch"
+	HintRestore        HintKind = "restore"
 	HintAllowInexact   HintKind = "allow_inexact"
 	HintReadBack       HintKind = "read_back"
 )

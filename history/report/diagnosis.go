@@ -118,9 +118,12 @@ func (d *diagnoser) addOrigin(o *history.Origin) (err error) {
 	between := history.Between{Before: history.Ref(o.Previous.ID), After: history.Ref(o.First.ID)}
 	plotted := false
 	for _, number := range o.Telling[:min(len(o.Telling), mostPerCase)] {
-		shown, err := d.addFinding(&o.Explanation, number, between, history.Projection{CommonColumns: o.SchemaChange != nil})
-		if err != nil {
-			return err
+		shown := d.addFinding(&o.Explanation, number)
+		// The rows of a step from before the comparison are not on the page.
+		if o.First.Time.After(d.Before.Time) {
+			if err := d.mark(o.Name, number, between, history.Projection{CommonColumns: o.SchemaChange != nil}); err != nil {
+				return err
+			}
 		}
 		if alarm := o.AlarmOf(&o.Explanation.Findings[number-1]); alarm != nil {
 			shown.Plot, err = d.plot(o, *alarm)
@@ -181,11 +184,10 @@ func (d *diagnoser) addChanges() error {
 			if f.Routine || len(c.Findings) == mostPerCase {
 				continue
 			}
-			shown, err := d.addFinding(&explained.Explanation, i+1, between, d.opts.Projection)
-			if err != nil {
+			c.Findings = append(c.Findings, d.addFinding(&explained.Explanation, i+1))
+			if err := d.mark(dataset.Label, i+1, between, d.opts.Projection); err != nil {
 				return err
 			}
-			c.Findings = append(c.Findings, shown)
 		}
 		if len(c.Findings) > 0 {
 			d.out.Cases = append(d.out.Cases, c)
@@ -194,28 +196,28 @@ func (d *diagnoser) addChanges() error {
 	return nil
 }
 
-func (d *diagnoser) addFinding(e *history.Explanation, number int, between history.Between, projection history.Projection) (shownFinding, error) {
+func (d *diagnoser) addFinding(e *history.Explanation, number int) shownFinding {
 	f := &e.Findings[number-1]
 	d.out.count++
 	shown := shownFinding{Number: d.out.count, What: clip(f.What(), longestLine), Which: clip(strings.TrimPrefix(f.String(), f.What()), longestLine)}
 	shown.Notes = lines(append(f.Notes(), example(e, f)...))
-	if _, compared := d.rank[e.Dataset]; !compared {
-		return shown, nil
-	}
-	return shown, tolerate(d.mark(e.Dataset, between, history.CompareOptions{Finding: number, Projection: projection}))
+	return shown
 }
 
 // mark remembers the records of the newest finding, so that they can be listed first.
-func (d *diagnoser) mark(dataset string, between history.Between, opts history.CompareOptions) (err error) {
-	c, err := d.store.Drill(d.ctx, history.Artifact{Name: dataset}, between, opts)
+func (d *diagnoser) mark(dataset string, finding int, between history.Between, projection history.Projection) (err error) {
+	if _, compared := d.rank[dataset]; !compared {
+		return nil
+	}
+	c, err := d.store.Drill(d.ctx, history.Artifact{Name: dataset}, between, history.CompareOptions{Finding: finding, Projection: projection})
 	if err != nil {
-		return err
+		return tolerate(err)
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	room := mostMarked
 	for row, err := range c.Rows() {
 		if err != nil || room == 0 {
-			return err
+			return tolerate(err)
 		}
 		d.out.marked[row.ArtifactID] = append(d.out.marked[row.ArtifactID], d.out.count)
 		room--

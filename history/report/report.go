@@ -37,7 +37,8 @@ const (
 
 // Options say what a report covers.
 type Options struct {
-	// Between is by default the last two snapshots.
+	// Between is by default the last two snapshots. If datasets are failing a gate against
+	// [history.LastPassed], it is from where they last passed to the latest.
 	Between history.Between
 	// Compare is as for a diff, but its default resolution is record wherever
 	// that tells more.
@@ -86,7 +87,11 @@ func Build(ctx context.Context, store *history.Store, opts Options) (r *Report, 
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	c, err := diff(ctx, store, opts.Between, opts.Compare)
+	between, err := sinceLastPass(ctx, store, opts.Between)
+	if err != nil {
+		return nil, err
+	}
+	c, err := diff(ctx, store, between, opts.Compare)
 	if err != nil {
 		return nil, err
 	}

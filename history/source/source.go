@@ -132,6 +132,9 @@ type Header struct {
 	Columns []record.Column
 	// Key is the source's own key, such as a primary key, if it has one.
 	Key []string
+	// Database is "postgres", "mysql" or "sqlite" if the rows come from one. A patch
+	// is then in its dialect by default.
+	Database string
 	// Generated lists the columns that a database's table computes, and Identity
 	// those that it numbers itself unless an INSERT overrides that.
 	Generated, Identity []string

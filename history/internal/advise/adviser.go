@@ -3,6 +3,7 @@ package advise
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,8 +45,12 @@ func (a Adviser) Cause(kind advice.CauseKind, format string, args ...any) {
 	a.CauseWith(kind, fmt.Sprintf(format, args...), nil)
 }
 
+// CauseWith adds a cause, unless it was the last to be given, as when both sides are one snapshot.
 func (a Adviser) CauseWith(kind advice.CauseKind, text string, details []string) {
-	a.Causes = append(a.Causes, advice.Cause{Kind: kind, Dataset: a.dataset, Text: text, Details: details})
+	cause := advice.Cause{Kind: kind, Dataset: a.dataset, Text: text, Details: details}
+	if n := len(a.Causes); n == 0 || !reflect.DeepEqual(a.Causes[n-1], cause) {
+		a.Causes = append(a.Causes, cause)
+	}
 }
 
 func (a Adviser) Note(kind advice.CauseKind, text string) {

@@ -135,8 +135,9 @@ func (c *Comparison) adviseFurther(a Adviser, d *listing.Dataset) {
 			})
 		}
 	case c.Resolution > compare.Dataset || d.Projected != nil || c.Availability == compare.Unavailable:
-	case c.Gated && c.Verdict.Outcome != store.Pass && c.verdictOf(d).Outcome == store.Pass:
-		// It would lead away from the datasets that did not pass.
+	case c.Gated && c.verdictOf(d).Outcome == store.Pass && (c.Verdict.Outcome != store.Pass || c.Against != ""):
+		// It would lead away from the datasets that did not pass, or end every quiet night's log.
+	case c.Gated && c.verdictOf(d).Young:
 	case c.DryRun:
 	case min(d.Before.Retained, d.After.Retained) >= compare.Record:
 		a.Run(advice.HintDrill, "to see the records", c.drillCommand(d.Label), true)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/baseline"
+	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/listing"
 	"github.com/pipewhy/pwhist/store"
@@ -84,11 +86,15 @@ func (c *Comparison) adviseKeepingValues(a Adviser, d *listing.Dataset, text str
 func (c Comparison) Explained(projection diff.Projection) advice.Advice {
 	c.Resolution = compare.Record // so that it tells why records are not compared
 	whole := Adviser{Advice: new(c.Advice())}
-	if len(c.Datasets) != 1 || c.Status == compare.Same {
+	if len(c.Datasets) != 1 {
 		return *whole.Advice
 	}
 	d := &c.Datasets[0]
 	a := whole.About(d.Label)
+	c.adviseHeldToAnother(a, d)
+	if c.Status == compare.Same {
+		return *whole.Advice
+	}
 	if d.Before != nil && d.After != nil && d.Before.State != nil && d.After.State != nil && d.Projected == nil {
 		c.adviseRetaining(a, d)
 	}
@@ -103,6 +109,18 @@ func (c Comparison) Explained(projection diff.Projection) advice.Advice {
 	}
 	a.Run(advice.HintDrill, purpose, append(drill, ProjectionArgs(projection)...), true)
 	return *whole.Advice
+}
+
+// adviseHeldToAnother is for the later nights of a fault, whose own steps look usual.
+func (c *Comparison) adviseHeldToAnother(a Adviser, d *listing.Dataset) {
+	if c.After.Judgement == nil || catalog.Ref(c.After.Judgement.Against) != catalog.LastPassed {
+		return
+	}
+	judged := baseline.JudgementOf(c.After.Judgement, d.Label)
+	if judged.Outcome == store.Fail && judged.Baseline != "" && judged.Baseline != c.Before.ID {
+		explain := advice.Command{"pwhist", "explain", d.Label, judged.Baseline, c.After.ID}
+		a.Run(advice.HintExplain, "it failed its gate for what changed since it last passed", explain, true)
+	}
 }
 
 // adviseRetaining tells what findings cannot say for want of a key or of values.

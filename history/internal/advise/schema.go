@@ -67,6 +67,8 @@ func adviseLogicalNames(a Adviser, s *schema.Change) {
 
 var logicalFlag = advice.Flag{Name: "profile", Value: "logical"}
 
+func proposesLogical(h advice.Hint) bool { return slices.Contains(h.Flags, logicalFlag) }
+
 // adviseBridge proposes the projection that compares across the change.
 func (c *Comparison) adviseBridge(a Adviser, d *listing.Dataset, s *schema.Change) {
 	var renames []advice.Flag
@@ -79,8 +81,10 @@ func (c *Comparison) adviseBridge(a Adviser, d *listing.Dataset, s *schema.Chang
 		purpose = "to follow the rename"
 	}
 	kept := c.Live || d.Before.KeptValues && d.After.KeptValues
+	respelled := !slices.Equal(d.Before.Spelling, d.After.Spelling)
 	switch {
-	case !slices.Equal(d.Before.Spelling, d.After.Spelling):
+	case respelled && slices.ContainsFunc(a.Hints, proposesLogical): // under which spellings do not count
+	case respelled:
 		a.Hint(advice.Hint{
 			Kind: advice.HintOneSpelling, Step: advice.CaptureAlike, Flags: Flags("null", "ragged"),
 			Text: "read both with the same --null and --ragged, or under --profile logical",

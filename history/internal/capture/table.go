@@ -101,6 +101,7 @@ func (r *reader) applyRules(t *pendingTable, header source.Header) (*record.Sche
 		ID: shape.ID(), Fields: shape.Fields(), Excluded: shape.Excluded(), Spelling: shape.Spelling(),
 		KeyID: shape.KeyID(), Key: shape.KeyOrder(), WholeRow: shape.WholeRowKey(),
 		Unselected: len(header.Columns) - len(shape.Fields()), Generated: header.Generated, Identity: header.Identity,
+		Database: header.Database,
 	}
 	if len(header.ColumnIDs) > 0 {
 		t.Schema.ColumnIDs = header.ColumnIDs

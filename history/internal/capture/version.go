@@ -102,7 +102,9 @@ func (r *Reading) CommitTime() (newest time.Time) {
 func (r *Reading) tableVersions() (versions []store.TableVersion) {
 	for _, t := range r.Tables {
 		if t.Read.ID != "" && t.Complete {
-			versions = append(versions, store.TableVersion{Label: t.Label, Version: t.Read.ID, Stamp: t.Stamp, Trusted: t.Trusted})
+			versions = append(versions, store.TableVersion{
+				Label: t.Label, Version: t.Read.ID, Committed: t.Read.Time.UnixMilli(), Stamp: t.Stamp, Trusted: t.Trusted,
+			})
 		}
 	}
 	return versions

@@ -91,7 +91,8 @@ func deepest(moves []move) float64 {
 	}
 	factor, digits := best.simplest()
 	divisor, fewer := interval{1 / best.high, 1 / best.low}.simplest()
-	if fewer < digits {
+	// Nobody divides by a small fraction of many digits. It is shorter only by chance.
+	if fewer < digits && (math.Abs(factor) < 2 || fewer <= 2) {
 		return 1 / divisor
 	}
 	return factor
@@ -210,9 +211,20 @@ func (p *proposer) proposeScales(scales []move) {
 			return a.has(found.at)
 		})
 		if 2*own > found.weight {
-			p.offer(Transform{Op: Scale, Amount: found.at}, found.cells, found.evidence)
+			p.offer(scaleBy(found.at), found.cells, found.evidence)
 		}
 	}
+}
+
+// scaleBy takes a factor that all but equals a power of ten for about that power.
+// Sums of rounded amounts miss it by more than their own last digit.
+func scaleBy(factor float64) Transform {
+	const near = 0.001
+	power := math.Pow10(int(math.Round(math.Log10(math.Abs(factor)))))
+	if factor == power || power == 1 || math.Abs(factor/power-1) > near {
+		return Transform{Op: Scale, Amount: factor}
+	}
+	return Transform{Op: Scale, Amount: power, Rough: true, within: &interval{power * (1 - 2*near), power * (1 + 2*near)}}
 }
 
 // proposeRoundings offers the decimal places that numbers were rounded or cut to.

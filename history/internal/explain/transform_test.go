@@ -122,6 +122,12 @@ func TestAFactorOnTopOfEveryRowsOwnMoveIsRough(t *testing.T) {
 	wantFirst(t, w.explain(t, Options{}), fmt.Sprintf("changed total scale about 100: %d of %d country=[SE]", rows, rows))
 }
 
+func TestAFactorThatAllButEqualsAPowerOfTenIsAboutThat(t *testing.T) {
+	w := newWorld(400)
+	rows := w.edit(inSweden, func(r *row) { r[total] = money(float(r[total]) * 100.04) })
+	wantFirst(t, w.explain(t, Options{}), fmt.Sprintf("changed total scale about 100: %d of %d country=[SE]", rows, rows))
+}
+
 func text(s string) record.Value { return record.Value{Tag: record.Text, Data: []byte(s)} }
 
 func TestNumbersAreReadAsPeopleWriteThem(t *testing.T) {

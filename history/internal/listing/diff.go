@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
+	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/store"
@@ -130,6 +131,10 @@ func (l *lister) comparePair(t *tally) error {
 		return l.listRecords(t)
 	}
 	level := l.opts.counts(t.pair.Label)
+	// In ordered mode a record that moved is in doubt, and to count it would change the outcome.
+	if l.opts.Learns != nil && l.opts.Learns(t.pair.Label) && l.pairing.After.Context.Mode != fingerprint.Ordered {
+		level = max(level, compare.Record)
+	}
 	known, err := t.countFromStore()
 	switch {
 	case err != nil, level == compare.Dataset:

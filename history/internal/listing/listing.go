@@ -25,6 +25,8 @@ type Options struct {
 	// Count, if set, gives the level down to which a dataset's changes are counted,
 	// whatever the resolution.
 	Count func(label string) compare.Level
+	// Learns, if set, picks more datasets whose records are counted, only to be shown.
+	Learns func(label string) bool
 	// Explain, if set, finds the findings of each dataset that can have any.
 	Explain func(*diff.Pair) (*findings.Set, error)
 	// Finding, unless it is zero, lists only the records of that finding.

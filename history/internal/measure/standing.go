@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"time"
+
 	"github.com/pipewhy/pwhist/history/internal/baseline"
 	"github.com/pipewhy/pwhist/history/internal/usual"
 	"github.com/pipewhy/pwhist/store"
@@ -29,7 +31,12 @@ func Standings(db *store.Store) func(e store.Entry, dataset string) usual.Standi
 
 func standingIn(m *store.Manifest, dataset string) usual.Standing {
 	switch baseline.StandingOf(m, dataset) {
-	case baseline.Unjudged, baseline.Young:
+	case baseline.Unjudged:
+		if version := m.TableVersion(dataset); version != nil && version.Committed == time.Unix(0, m.Time).UnixMilli() {
+			return usual.Committed
+		}
+		return usual.Ungated
+	case baseline.Young:
 		return usual.Ungated
 	case baseline.Rejected:
 		return usual.Failed

@@ -62,7 +62,17 @@ func (k *keptSide) adviseLostRows(a advise.Adviser) {
 
 // adviseLostValues says which of the source's values the side does not have as they were.
 func (k *keptSide) adviseLostValues(a advise.Adviser) {
-	s := k.stored.Schema
+	adviseAltered(a, k.stored.Schema)
+}
+
+// Exact reports whether a restore would give a dataset just as its source had it.
+func Exact(d *diff.Summary, s *store.Schema) bool {
+	a := advise.New()
+	adviseAltered(a, s)
+	return d != nil && d.Complete && len(d.Failures)+len(d.Skipped)+len(a.Causes) == 0
+}
+
+func adviseAltered(a advise.Adviser, s *store.Schema) {
 	if s == nil {
 		return
 	}

@@ -2,7 +2,6 @@ package repair
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -54,6 +53,9 @@ func (p *Patch) Build(name resolve.Name, from, to store.Entry) (err error) {
 	if err := p.pair(name); err != nil || p.Reason != compare.ReasonNone {
 		return err
 	}
+	if err := p.settleDialect(); err != nil {
+		return err
+	}
 	p.Plan.Table, err = p.tableName()
 	if err != nil {
 		return err
@@ -67,7 +69,10 @@ func (p *Patch) Build(name resolve.Name, from, to store.Entry) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.weigh()
+	if err := p.weigh(); err != nil {
+		return err
+	}
+	return p.noteLaterChange()
 }
 
 func (p *Patch) load(from, to store.Entry) error {
@@ -138,19 +143,37 @@ func (p *Patch) adviseMismatch(pair *diff.Pair) compare.Reason {
 	return pair.Mismatch
 }
 
+// settleDialect takes that of the dataset's own database, unless one is given.
+func (p *Patch) settleDialect() error {
+	for _, side := range slices.Backward(p.sides) {
+		if s := side.stored.Schema; s != nil {
+			p.Plan.Dialect = cmp.Or(p.Plan.Dialect, s.Database)
+		}
+	}
+	if p.Plan.Dialect == "" {
+		return errkind.Invalid("%s is not known to come from a database; name one with --sql postgres, mysql or sqlite", p.Dataset)
+	}
+	return nil
+}
+
+// NamesFile reports whether a dataset's name is that of a file in a folder, and so no table's.
+func NamesFile(dataset string) bool {
+	_, name, _ := strings.Cut(dataset, "/")
+	return resolve.Stem(name) != name
+}
+
 // tableName takes a dataset's name for that of a table, unless it is a file's.
 func (p *Patch) tableName() ([]string, error) {
 	if p.Table != "" {
 		return patch.SplitName(p.Table), nil
 	}
 	_, name, inContainer := strings.Cut(p.Dataset, "/")
-	fileExtensions := []string{".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".zst"}
 	switch {
 	case !inContainer && p.Plan.Dialect == "postgres":
 		return patch.SplitName(p.Dataset), nil
 	case !inContainer:
 		return []string{p.Dataset}, nil
-	case slices.Contains(fileExtensions, strings.ToLower(path.Ext(name))):
+	case NamesFile(p.Dataset):
 		return nil, errkind.Invalid("%s looks like a file, so name its table with --table", p.Dataset)
 	case p.Plan.Dialect == "postgres":
 		return patch.SplitName(name), nil
@@ -183,5 +206,19 @@ func (p *Patch) weigh() error {
 	if len(p.sides) == 1 && p.Script.Rows.Inserted > 0 {
 		a.Note(advice.CauseNoSuchArtifact, "snapshot "+p.From.ID+" does not have the table, so create it first")
 	}
+	return nil
+}
+
+// noteLaterChange warns of an undoing that starts from a snapshot which the table has left behind.
+func (p *Patch) noteLaterChange() error {
+	if !p.Plan.Backward || p.Plan.Pair.After == nil || p.Script.Rows.Updated+p.Script.Rows.Deleted == 0 {
+		return nil
+	}
+	pair, err := p.pairWithNewest()
+	if err != nil || pair.After.Dataset.State == p.Plan.Pair.After.Dataset.State {
+		return err
+	}
+	p.adviser().Note(advice.CauseChangedSince, "it has changed since "+p.From.ID+", and a row that was edited in any column is passed over; "+
+		"to include those, start from "+pair.After.Snapshot.ID)
 	return nil
 }

@@ -3,6 +3,7 @@
 package resolve
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,12 +42,18 @@ type Fit uint8
 
 // The examples are for shop/2026/public.orders.
 const (
-	None         Fit = iota
-	AfterDot         // orders
-	AfterSlash       // public.orders
-	WithinSource     // 2026/public.orders
-	Exact            // the whole name, or its ID
+	None             Fit = iota
+	WithoutExtension     // orders, if the name went on with .csv.gz
+	AfterDot             // orders
+	AfterSlash           // public.orders
+	WithinSource         // 2026/public.orders
+	Exact                // the whole name, or its ID
 )
+
+var extensions = regexp.MustCompile(`(?i)(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|gz|zst))+$`)
+
+// Stem returns a name without the extensions that a table's file may have.
+func Stem(name string) string { return extensions.ReplaceAllString(name, "") }
 
 // Fit says how well n fits a candidate.
 func (n Name) Fit(c Candidate) Fit {
@@ -62,6 +69,12 @@ func (n Name) Fit(c Candidate) Fit {
 		return AfterSlash
 	case strings.HasSuffix(within, "."+n.Text):
 		return AfterDot
+	}
+	// Most names are ruled out before the slower look at their extensions.
+	if strings.Contains(c.Label, n.Text+".") {
+		if stem := Stem(c.Label); within != "" && stem != c.Label && n.Fit(Candidate{Label: stem}) != None {
+			return WithoutExtension
+		}
 	}
 	return None
 }

@@ -12,12 +12,15 @@ func TestAmong(t *testing.T) {
 	for i, label := range []string{
 		"eu/orders", "us/orders", "shop/public.items", "shop/public.users", "shop/audit.users",
 		"lake/2026/rates", "lake/old.rates", "crm/leads", "crm/2025/leads", "totals", "mart/totals", "a.b",
+		"ex/inc.csv", "ex/2026/logs.JSONL.gz", "ex/items.csv", "ex/both.csv", "ex/both.parquet",
 	} {
 		candidates = append(candidates, resolve.Candidate{ID: uint64(100 + i), Label: label})
 	}
 	for typed, want := range map[string]string{
 		"eu/orders": "eu/orders", "items": "shop/public.items", "public.users": "shop/public.users",
 		"rates": "lake/2026/rates", "leads": "crm/leads", "totals": "totals", "id:101": "us/orders",
+		"inc": "ex/inc.csv", "ex/inc": "ex/inc.csv", "logs": "ex/2026/logs.JSONL.gz", "public": "", "a": "",
+		"both": `"both" could be ex/both.csv, ex/both.parquet`,
 		"ders": "", "b": "", "": "", "id:7": "",
 		"orders": `"orders" could be eu/orders, us/orders`,
 		"users":  `"users" could be shop/audit.users, shop/public.users`,

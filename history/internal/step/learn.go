@@ -124,8 +124,13 @@ func stated(r gate.Rule) func(*usual.Alarm) bool {
 
 func learnedFrom(v usual.Verdict) gate.Learned {
 	learned := gate.Learned{Needs: v.Need}
-	if v.State == usual.Unusual {
-		for _, a := range v.Alarms[:min(len(v.Alarms), maxGateAlarms)] {
+	if v.State != usual.Unusual {
+		return learned
+	}
+	for i, a := range v.Alarms[:min(len(v.Alarms), maxGateAlarms)] {
+		// As many keys of one column are the same keys: "changed" adds nothing to "grew by a power of ten".
+		said := func(b usual.Alarm) bool { return a.Column != "" && b.Column == a.Column && b.Observed == a.Observed }
+		if !slices.ContainsFunc(v.Alarms[:i], said) {
 			learned.Alarms = append(learned.Alarms, a.String())
 		}
 	}

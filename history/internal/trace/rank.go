@@ -20,6 +20,8 @@ func (t *tracer) rank() ([]*Origin, error) {
 			origins = append(origins, o)
 		}
 	}
+	all := slices.Clone(origins)
+	origins = slices.DeleteFunc(origins, func(o *Origin) bool { return slices.ContainsFunc(all, o.within) })
 	if len(origins) < 2 {
 		return origins, nil
 	}
@@ -35,6 +37,11 @@ func (t *tracer) rank() ([]*Origin, error) {
 	alignNights(origins)
 	slices.SortStableFunc(origins, t.compare)
 	return upstreamFirst(origins), nil
+}
+
+// within reports whether o is only the later steps of another origin, as the question's time or column cuts it.
+func (o *Origin) within(other *Origin) bool {
+	return !o.Own() && o.Dataset == other.Dataset && other.Incident.First < o.Incident.First && o.Incident.First <= other.Incident.Last
 }
 
 func (t *tracer) compare(a, b *Origin) int {

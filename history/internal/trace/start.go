@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pipewhy/pwhist/history/internal/link"
+	"github.com/pipewhy/pwhist/history/internal/usual"
 )
 
 // recent is how many steps an incident that was never mended stays of interest.
@@ -20,12 +21,28 @@ func (t *tracer) asked(d link.Dataset) []Hop {
 	})
 	var hops []Hop
 	for i := range slices.Backward(all) {
+		t.reachBack(d, &all[i])
 		hops = append(hops, Hop{d, &all[i]})
 	}
 	if lead := t.leader(hops); lead > 0 {
 		return []Hop{hops[lead], hops[0]}
 	}
 	return hops[:min(len(hops), 1)]
+}
+
+// reachBack gives an incident its true start if the question's time cuts it at a step
+// that is itself as usual, and only goes on failing a gate for what came before.
+func (t *tracer) reachBack(d link.Dataset, cut *Incident) {
+	s := t.series[d]
+	if s.Steps[cut.First].State == usual.Unusual {
+		return
+	}
+	for _, whole := range t.incidents[d] {
+		if whole.First < cut.First && cut.First <= whole.Last && s.span(whole.First).end < t.Since {
+			cut.First = whole.First
+			cut.Score = whole.Score
+		}
+	}
 }
 
 // leader returns the index of the incident to start from, among some that have the

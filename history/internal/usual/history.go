@@ -20,7 +20,13 @@ const (
 	Accepted
 	// Failed means that the steps to it and from it are never learned from.
 	Failed
+	// Committed is Ungated, for a snapshot that stands for one commit of a lake table.
+	// One that changes no row is upkeep, such as a compaction, and no sign of a stale feed.
+	Committed
 )
+
+// vouches reports whether a gate or a person has let the dataset through.
+func (s Standing) vouches() bool { return s == Passed || s == Accepted }
 
 // A Point is a snapshot in which a dataset was read in full.
 type Point struct {
@@ -192,6 +198,7 @@ func (h *History) track(dataset, from, to int) (*track, error) {
 			return nil, err
 		}
 		t.nights[i] = t.place(step, i-1, i)
+		t.nights[i].upkeep = t.points[i].Standing == Committed && !step.Differs
 	}
 	return t, nil
 }
@@ -221,6 +228,9 @@ func (t *track) between(from, to int) (night, error) {
 func (t *track) weigh(step night, from int, past []night, enough int) Verdict {
 	if step.lost {
 		return Verdict{}
+	}
+	if step.upkeep {
+		return Verdict{State: Usual}
 	}
 	j := judge{
 		night:    step,

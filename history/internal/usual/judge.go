@@ -21,6 +21,8 @@ type night struct {
 	accepted bool
 	// lost says that damage hides the step. It is then empty, and spans nothing.
 	lost bool
+	// upkeep says that it is a commit that changed no row. It is neither judged nor learned from.
+	upkeep bool
 }
 
 // A judge weighs one step against others of its dataset.

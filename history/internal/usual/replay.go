@@ -13,8 +13,8 @@ const (
 // whether a gate or a person has vouched for both its ends.
 func (t *track) mayLearn(i int) (may, vouched bool) {
 	before, after := t.points[i-1].Standing, t.points[i].Standing
-	may = before != Failed && after != Failed && t.nights[i].ticks > 0
-	return may, may && before != Ungated && after != Ungated
+	may = before != Failed && after != Failed && t.nights[i].ticks > 0 && !t.nights[i].upkeep
+	return may, may && before.vouches() && after.vouches()
 }
 
 // replay goes through the steps in order, and learns from those that it should.

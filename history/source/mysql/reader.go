@@ -111,6 +111,7 @@ func (tx *transaction) read(ctx context.Context, query string, result database.R
 		types = types[:len(types)-1]
 	}
 	header := &result.Header
+	header.Database = "mysql"
 	for i, t := range types {
 		if i == len(header.Columns) { // a query, which the catalogue does not describe
 			header.Columns = append(header.Columns, record.Column{Name: t.Name(), Native: nativeName(t)})

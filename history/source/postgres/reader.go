@@ -69,7 +69,9 @@ func (r *reader) start(ctx context.Context, rel *relation, opts source.ReadOptio
 	if err != nil {
 		return err
 	}
-	r.header.WellFormed, r.header.Ordered = true, opts.Ordered && tx.plan.Sorted
+	r.header.Database = "postgres"
+	r.header.WellFormed = true
+	r.header.Ordered = opts.Ordered && tx.plan.Sorted
 	if rel != nil {
 		r.header.Key = rel.Key
 		r.header.Generated = rel.Generated

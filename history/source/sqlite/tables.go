@@ -70,6 +70,7 @@ func (tx *transaction) dataset(name string, build func(ctx context.Context, orde
 		if err != nil {
 			return nil, explainReading(err)
 		}
+		s.header.Database = "sqlite"
 		result := database.Result{
 			Cursor:    cursor,
 			Origin:    name,

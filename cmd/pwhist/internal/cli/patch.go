@@ -24,16 +24,16 @@ type patchFlags struct {
 func (a *app) patchCommand() *cobra.Command {
 	p := new(patchFlags)
 	p.cmd = &cobra.Command{
-		Use:   "patch DATASET FROM TO --sql DIALECT",
+		Use:   "patch DATASET FROM TO",
 		Short: "Write SQL that turns one snapshot's rows into another's",
 		Long: `Write one transaction of SQL, for you to review and run, that turns a dataset's
 rows in the snapshot FROM into those in TO. To undo a bad night, FROM is the
-later one. A row that has been edited since FROM is passed over, and running the
-SQL shows how many were. Both snapshots need --keep-values.
+later one, and best the latest: a row that has been edited since FROM is passed
+over, and running the SQL shows how many were. Both need --keep-values.
 
 Exits 0 once the SQL is written, 2 for an error, and 3 if the values were not
 kept or cannot be compared.`,
-		Example: `  pwhist patch orders tuesday monday --sql postgres > undo.sql
+		Example: `  pwhist patch orders tuesday monday > undo.sql
   pwhist patch orders latest latest~1 --sql mysql --column price
   pwhist patch orders tuesday monday --sql sqlite --finding 1`,
 		Args: arguments(3, 3), ValidArgsFunction: a.complete(datasets, snapshots, snapshots, nothing),
@@ -42,7 +42,7 @@ kept or cannot be compared.`,
 		}),
 	}
 	addFlags(p.cmd, "Output", func(f *pflag.FlagSet) {
-		f.StringVar((*string)(&p.opts.Dialect), "sql", "", "`dialect` postgres, mysql or sqlite")
+		f.StringVar((*string)(&p.opts.Dialect), "sql", "", "`dialect` postgres, mysql or sqlite (default: that of the database that was captured)")
 		f.StringVar(&p.opts.Table, "table", "", "`name` the table, or schema.table (default: from the dataset's name)")
 		f.StringVar(&p.path, "output", "-", "`file` where to write, or - for standard output")
 	})
@@ -57,8 +57,8 @@ kept or cannot be compared.`,
 
 func (p *patchFlags) parse(a *app, args []string) error {
 	switch flags := p.cmd.Flags(); {
-	case p.opts.Dialect == "":
-		return usage("name the database with --sql postgres, mysql or sqlite")
+	case flags.Changed("sql") && p.opts.Dialect == "":
+		return usage("--sql is empty")
 	case flags.Changed("finding") && p.opts.Finding < 1:
 		return usage("findings are numbered from 1")
 	case flags.Changed("table") && p.opts.Table == "":

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pipewhy/pwhist/compare"
 	"github.com/pipewhy/pwhist/history"
@@ -29,7 +30,14 @@ func (v View) shownFindings(e *history.Explanation) (shown []history.Finding, fi
 	case v.explains():
 		return e.Findings, 1
 	}
-	return e.Findings[:min(len(e.Findings), topFindings)], 1
+	shown = e.Findings[:min(len(e.Findings), topFindings)]
+	// Where history has picked out what is unusual, the rest is the night's ordinary work.
+	for i, f := range slices.Backward(shown) {
+		if f.Unusual {
+			return shown[:i+1], 1
+		}
+	}
+	return shown, 1
 }
 
 // selectedFinding says which finding the rows that follow are of.

@@ -35,6 +35,12 @@ func (p *Printer) gate(j *history.Judgement, main string) {
 	}
 	margin := pad("", 2+outcomes+2+names+2)
 	for _, d := range listed {
+		if alike := namesAlike(listed, d, main); len(alike) >= fewestGrouped {
+			if alike[0] == d.Dataset {
+				p.gateGroup(d, alike, outcomes, main)
+			}
+			continue
+		}
 		head := "  " + p.outcome(d.Outcome, outcomes) + "  " + pad(Safe(d.Dataset), names) + "  "
 		remarks := outcomeRemarks(d, main)
 		if len(remarks) == 0 || width(Safe(d.Dataset)) > names {
@@ -48,6 +54,33 @@ func (p *Printer) gate(j *history.Judgement, main string) {
 	}
 	if more := len(j.Datasets) - len(listed); more > 0 {
 		p.line("  %s not shown; --limit 0 lists all.", Count(more, "more dataset"))
+	}
+}
+
+// fewestGrouped is how many datasets must have the same reason for it to be said once.
+const fewestGrouped = 3
+
+// namesAlike returns the datasets that have d's outcome, for its reasons. One that failed stands alone.
+func namesAlike(all []history.DatasetOutcome, d history.DatasetOutcome, main string) (names []string) {
+	if d.Outcome == history.Fail || len(d.Findings) == 0 {
+		return nil
+	}
+	remarks := outcomeRemarks(d, main)
+	for _, other := range all {
+		if other.Outcome == d.Outcome && slices.Equal(outcomeRemarks(other, main), remarks) {
+			names = append(names, other.Dataset)
+		}
+	}
+	return names
+}
+
+// gateGroup writes one row for some datasets that are like d.
+func (p *Printer) gateGroup(d history.DatasetOutcome, names []string, outcomeWidth int, main string) {
+	margin := pad("", 2+outcomeWidth+2)
+	listed := wrap(margin, margin, Safe(strings.Join(names, ", ")))
+	p.line("  %s  %s", p.outcome(d.Outcome, outcomeWidth), strings.TrimPrefix(listed, margin))
+	for _, remark := range outcomeRemarks(d, main) {
+		p.prose(len(margin)+2, remark)
 	}
 }
 

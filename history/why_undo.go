@@ -1,0 +1,101 @@
+package history
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/advise"
+	"github.com/pipewhy/pwhist/history/internal/repair"
+	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/trace"
+)
+
+// An undo is the finding to take back, numbered as from the snapshot before the
+// incident to the one that a patch starts from.
+type undo struct {
+	from    string
+	finding int
+}
+
+// planUndo returns nil if no patch could take back an origin's most telling finding.
+// A patch passes over a row that was edited in any way since it starts, so it starts
+// from the dataset's newest snapshot if the same finding shows there.
+func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) (*undo, error) {
+	if !o.undoable() {
+		return nil, nil
+	}
+	atOnset := &undo{from: o.First.ID, finding: o.Telling[0]}
+	fault := &o.Explanation.Findings[atOnset.finding-1]
+	newest := series.Read[len(series.Read)-1]
+	// Only a transform tells the fault from the good changes of later steps.
+	if newest == first.To || fault.Kind != RowsChanged || fault.Transform == nil {
+		return atOnset, nil
+	}
+	entries := q.Atlas.Histories[o.Scope]
+	since, err := q.store.explainEntries(q.ctx, q.db, entries[first.From], entries[newest], resolve.Name{Text: o.Name}, ExplainOptions{})
+	if errors.Is(err, ErrCorrupt) {
+		return atOnset, nil // the answer does not rest on that snapshot
+	}
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(since.Findings, fault.remainsAs)
+	if i < 0 {
+		return atOnset, nil
+	}
+	return &undo{from: entries[newest].ID, finding: i + 1}, nil
+}
+
+// remainsAs reports whether a finding over more steps is what is left of f.
+func (f *Finding) remainsAs(later Finding) bool {
+	sameColumns := later.Column == f.Column && slices.Equal(later.Also, f.Also)
+	sameTransform := later.Transform != nil && later.Transform.String() == f.Transform.String()
+	return later.Kind == f.Kind && sameColumns && sameTransform && later.Rows <= f.Rows
+}
+
+// undoable reports whether a patch could take back the most telling finding.
+func (o *Origin) undoable() bool {
+	if len(o.Telling) == 0 || !o.Explanation.KeptValues || o.SchemaChange != nil || o.Mended != nil {
+		return false
+	}
+	f := &o.Explanation.Findings[o.Telling[0]-1]
+	d := o.explained.comparison.Datasets[0].After
+	wholeRows := f.Kind != RowsChanged
+	inexact := slices.ContainsFunc(d.Fields, func(field record.Field) bool {
+		applied := field.Applied()
+		altered := applied.Rounded || applied.Coarsened || applied.Trimmed || applied.Folded || applied.MaskID != "" || len(applied.Other) > 0
+		return altered && (wholeRows || f.touches(field.Label) || slices.Contains(d.Key, field.Label))
+	})
+	// New rows that are wrong have no right values to go back to.
+	return f.Novelty == nil && !f.Routine && !inexact && (!wholeRows || len(d.Excluded) == 0)
+}
+
+// adviseUndo proposes what suits the kind of source: SQL for a database, the old rows
+// for a lake table, and either for a file, which may be the export of a table.
+func (o *Origin) adviseUndo(a advise.Adviser) {
+	facts := o.explained.comparison.facts
+	d := &facts.Datasets[0]
+	patch := advice.Command{"pwhist", "patch", o.Name, o.undo.from, o.Previous.ID, "--finding", strconv.Itoa(o.undo.finding)}
+	if d.AfterSchema != nil && d.AfterSchema.Database != "" {
+		a.Run(advice.HintPatch, "to undo it", append(patch, "--sql", d.AfterSchema.Database), true)
+		return
+	}
+	output := "restored.parquet"
+	if facts.After.TableVersion(o.Name) == nil {
+		output = "restored.csv"
+		open := advise.Flags("sql")
+		text := "to undo it in a database: " + patch.String() + " --sql DIALECT"
+		if repair.NamesFile(o.Name) {
+			open = advise.Flags("sql", "table")
+			text += " --table NAME"
+		}
+		a.Hint(advice.Hint{Kind: advice.HintPatch, Text: text, Step: advice.RunCommand, Command: patch, Flags: open, Further: true})
+	}
+	if repair.Exact(d.Before, d.BeforeSchema) {
+		restore := advice.Command{"pwhist", "restore", o.Name, o.Previous.ID, "--output", output}
+		a.Run(advice.HintRestore, "for its rows as they were", restore, true)
+	}
+}
