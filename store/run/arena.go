@@ -14,6 +14,29 @@ type arena struct {
 	used    int
 	current *slab
 	rest    []uint64
+	// common, if it is set, has room for the blocks while they are few.
+	common *commonArena
+}
+
+// A commonArena holds the blocks of many small sorters, which would never reach a slab
+// on their own. A slab is free only when all of them have left it, so they spill oldest first.
+type commonArena struct {
+	mu   sync.Mutex
+	rest []uint64
+}
+
+// manySorters is how many there must be for the next to use the common arena.
+const manySorters = 32
+
+func (c *commonArena) take(s *Scratch, words int) []uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.rest) < words {
+		c.rest = s.newSlab().words
+	}
+	room := c.rest[:words]
+	c.rest = c.rest[words:]
+	return room
 }
 
 const slabBytes = 8 << 20
@@ -30,6 +53,9 @@ func (a *arena) take(s *Scratch, words int) ([]uint64, *slab) {
 	a.used += 8 * words
 	if !s.roomy || 8*words > slabBytes/4 || a.used < slabBytes/2 {
 		a.mu.Unlock()
+		if a.common != nil && 8*words <= slabBytes/4 {
+			return a.common.take(s, words), nil
+		}
 		return make([]uint64, words), nil
 	}
 	defer a.mu.Unlock()

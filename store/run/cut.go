@@ -204,9 +204,12 @@ func (c *cutter) appendParts(parts []part, t *track, to []byte) []part {
 	return parts
 }
 
+// spareBlocks come from cutters that had only one range. They too are kept by magnitude.
+var spareBlocks [64]sync.Pool
+
 // share returns a block that is yet to be read, with the track as its one user.
 func (c *cutter) share(r *Run, number int) *sharedBlock {
-	b := takeLast(c.spareFor(r))
+	b := takeLastOr(c.spareFor(r), &spareBlocks[bits.Len(uint(r.peak))])
 	b.run = r
 	b.number = number
 	b.users = 1

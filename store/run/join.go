@@ -1,6 +1,9 @@
 package run
 
-import "bytes"
+import (
+	"bytes"
+	"sync"
+)
 
 // JoinRuns is [JoinSkipping] with an overlay of runs on the left and s on the
 // right. All cores compare ranges of keys, and what they find is visited in order from the
@@ -62,6 +65,7 @@ func (j *rangeJoin) run(c *cutter, listLeft func(*keyRange) (*listing, error)) e
 		d.after.cells = j.rightLayout.Cells != NoCells
 		return d.find(left, right)
 	})
+	ranges.jobs = &spareJoins
 	defer ranges.stop()
 	for {
 		d, err := ranges.next()
@@ -73,6 +77,8 @@ func (j *rangeJoin) run(c *cutter, listLeft func(*keyRange) (*listing, error)) e
 		}
 	}
 }
+
+var spareJoins sync.Pool
 
 // differences are the keys of a range that have to be visited, with copies of their entries.
 type differences struct {

@@ -1,6 +1,9 @@
 package run
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 // A pipeline works on the ranges of a cutter on all cores, and gives the results
 // in the order of their keys. Each range has a goroutine that ends by itself, so a
@@ -9,6 +12,10 @@ type pipeline[T any] struct {
 	cutter *cutter
 	// work finds in its result the memory of an earlier one.
 	work func(*keyRange, *T) error
+
+	// jobs, if it is set, passes the memory of a pipeline of one range on to the next.
+	// For a thousand small datasets, taking it anew costs more than the work.
+	jobs *sync.Pool
 
 	current      *job[T]
 	queue, spare []*job[T]
@@ -47,6 +54,7 @@ func (p *pipeline[T]) next() (*T, error) {
 	}
 	p.fill()
 	if len(p.queue) == 0 {
+		p.passOn()
 		p.spare = nil
 		clear(p.cutter.spare[:])
 		return nil, nil
@@ -62,9 +70,28 @@ func (p *pipeline[T]) next() (*T, error) {
 	return &p.current.result, nil
 }
 
+func (p *pipeline[T]) passOn() {
+	if p.jobs == nil || p.cutter.ranges > 1 {
+		return
+	}
+	for _, j := range p.spare {
+		for i := range j.sides {
+			clear(j.sides[i].parts)
+			clear(j.sides[i].spans)
+		}
+		p.jobs.Put(j)
+	}
+	for magnitude, blocks := range p.cutter.spare {
+		for _, b := range blocks {
+			b.run = nil
+			spareBlocks[magnitude].Put(b)
+		}
+	}
+}
+
 func (p *pipeline[T]) fill() {
 	for len(p.queue) < cap(p.waiting) && rangeFactor*p.weight < p.cutter.scratch.allowance() && !p.cutter.done {
-		j := takeLast(&p.spare)
+		j := takeLastOr(&p.spare, p.jobs)
 		p.cutter.cut(&j.keyRange)
 		j.done = make(chan struct{})
 		p.queue = append(p.queue, j)
@@ -100,6 +127,16 @@ func (p *pipeline[T]) stop() {
 	for _, j := range p.queue {
 		<-j.done
 	}
+}
+
+// takeLastOr is takeLast, but tries a pool, which may be nil, before it makes one.
+func takeLastOr[T any](spare *[]*T, pool *sync.Pool) *T {
+	if len(*spare) == 0 && pool != nil {
+		if pooled, ok := pool.Get().(*T); ok {
+			return pooled
+		}
+	}
+	return takeLast(spare)
 }
 
 // takeLast takes the last of some spare things, or makes one.

@@ -18,8 +18,9 @@ type Scratch struct {
 	dir    string
 	budget Budget
 	// roomy says that there is memory enough for slabs, and slabs has those that spills have emptied.
-	roomy bool
-	slabs sync.Pool
+	roomy  bool
+	slabs  sync.Pool
+	common commonArena
 	// fineness divides the sizes of ranges, so that a test needs few entries for many.
 	fineness int
 	// working counts the ranges that are being made ahead of their readers.
@@ -36,6 +37,9 @@ type Scratch struct {
 	limit, used int
 	shrunk      bool
 	sorters     []*Sorter
+	// sharers use the common arena, and have not been spilled. Abandoned counts the bytes there that were released.
+	sharers   []*Sorter
+	abandoned int
 }
 
 // NewScratch returns scratch space of limit bytes of memory, with files in dir,
@@ -62,6 +66,8 @@ func (s *Scratch) Close() error {
 		sorter.Release()
 	}
 	s.sorters = nil
+	s.sharers = nil
+	s.common.rest = nil
 	return s.closeFiles()
 }
 
@@ -99,8 +105,18 @@ func (at Extent) read(dst []byte, f ReaderAt) ([]byte, error) {
 	return dst, nil
 }
 
-// makeRoom spills the fullest sorters until the rest fit. The caller holds mu.
+// makeRoom spills sorters until the rest fit: those that share slabs, and then the fullest. The caller holds mu.
 func (s *Scratch) makeRoom() error {
+	for s.used > s.limit && len(s.sharers) > 0 {
+		oldest := s.sharers[0]
+		s.sharers = s.sharers[1:]
+		if oldest.spillable() == 0 {
+			continue
+		}
+		if err := oldest.spill(); err != nil {
+			return err
+		}
+	}
 	for s.used > s.limit {
 		fullest := slices.MaxFunc(s.sorters, func(a, b *Sorter) int { return a.spillable() - b.spillable() })
 		if fullest.spillable() == 0 {

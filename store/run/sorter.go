@@ -48,6 +48,11 @@ func (s *Scratch) NewSorter(l Layout) *Sorter {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sorters = append(s.sorters, sorter)
+	// Released blocks take up room for as long as any of their neighbours stays.
+	if s.roomy && len(s.sorters) > manySorters && s.abandoned < s.limit/8 {
+		sorter.arena.common = &s.common
+		s.sharers = append(s.sharers, sorter)
+	}
 	return sorter
 }
 
@@ -220,6 +225,9 @@ func (s *Sorter) spill() error {
 func (s *Sorter) Release() {
 	s.scratch.mu.Lock()
 	defer s.scratch.mu.Unlock()
+	if s.arena.common != nil {
+		s.scratch.abandoned += s.size
+	}
 	s.scratch.used -= s.size
 	s.size = 0
 	s.chains = nil

@@ -16,6 +16,7 @@ import (
 
 // advise notes advice that would also explain any row that does not fit.
 func (r *reader) advise(a source.Advice) {
+	a.Value = strings.Clone(a.Value) // it may be a cell of the sample
 	r.header.Advise(a)
 	if r.cause == nil {
 		r.cause = &a

@@ -24,6 +24,9 @@ const (
 	noteBareCR    = "kept a CR at the end of a line as text, as other lines have none"
 )
 
+// scanners keep their indexes from one chunk, and one file, to the next.
+var scanners sync.Pool
+
 type chunk struct {
 	*reader
 	claim *text.Claim
@@ -35,11 +38,11 @@ type chunk struct {
 
 func (c chunk) Decode(b *source.Batch) {
 	c.piece = c.claim.Give(b, c.origin)
-	s, _ := c.scanners.Get().(*scanner)
+	s, _ := scanners.Get().(*scanner)
 	if s == nil {
 		s = new(scanner)
 	}
-	defer c.scanners.Put(s)
+	defer scanners.Put(s)
 	s.reset(c.syntax, b.Data, c.piece.Line)
 	nulls := c.format.Null
 	if len(nulls) > 0 {

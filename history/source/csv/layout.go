@@ -49,10 +49,9 @@ func (l *layout) split(data []byte, final bool, line int64) (spaces bool, err er
 	s, cells := m.start(l.syntax, data[:n], line)
 	for afterBlank := false; s.more() && len(m.rows) < grid.SampleRows; {
 		line := s.line
-		start := s.pos
 		count, matches := s.rowMatching(l.pattern, cells)
 		stored := cells[:min(count, len(cells))]
-		row := grid.NewRow(m.texts(stored, start), line)
+		row := grid.NewRow(m.texts(stored), line)
 		row.Cells = count
 		row.AfterBlank = afterBlank
 		if l.spaced {

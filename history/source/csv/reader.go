@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source"
@@ -34,8 +33,7 @@ type reader struct {
 	// mostRagged is set if most of the first rows do not fit the header.
 	mostRagged bool
 	// cause, if it is set, is the likely reason for any row that does not fit.
-	cause    *source.Advice
-	scanners sync.Pool
+	cause *source.Advice
 }
 
 func (r *reader) Header() source.Header { return r.header }

@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source/internal/grid"
 )
 
 // A sampleMemory holds the rows of a layout. A folder of small files is nearly all
-// sample, so it serves one file after another. Its slices are used again, but never its strings.
+// sample, so it serves one file after another. The rows' cells point into it, so
+// whatever outlasts the opening of a file must be a copy.
 type sampleMemory struct {
 	scanner scanner
 	cells   []record.Cell
-	// written is the sample before the scanner unescaped any of it.
-	written string
 	rows    []grid.Row
 	strings []string
 	// marks has more about each row, by its line from the first on.
@@ -35,7 +35,6 @@ func (m *sampleMemory) release() {
 
 // start returns a scanner of a copy of data, and room for the cells of any row.
 func (m *sampleMemory) start(d syntax, data []byte, line int64) (*scanner, []record.Cell) {
-	m.written = string(data)
 	m.rows = m.rows[:0]
 	m.strings = m.strings[:0]
 	m.marks = m.marks[:0]
@@ -47,17 +46,17 @@ func (m *sampleMemory) start(d syntax, data []byte, line int64) (*scanner, []rec
 	return &m.scanner, m.cells
 }
 
-// texts returns the cells of the row that was just scanned from start.
-func (m *sampleMemory) texts(cells []record.Cell, start int) []string {
-	row := m.scanner.since(start)
-	if string(row) != m.written[start:start+len(row)] {
-		return texts(m.scanner.data, cells)
-	}
+// texts returns the cells of the row that was just scanned. The scanner changes no earlier row.
+func (m *sampleMemory) texts(cells []record.Cell) []string {
+	data := m.scanner.data
+	text := unsafe.String(unsafe.SliceData(data), len(data))
 	first := len(m.strings)
-	for _, c := range cells {
-		m.strings = append(m.strings, m.written[c.Start:c.End])
+	m.strings = slices.Grow(m.strings, len(cells))[:first+len(cells)]
+	row := slices.Clip(m.strings[first:])
+	for i, c := range cells {
+		row[i] = text[c.Start:c.End]
 	}
-	return slices.Clip(m.strings[first:])
+	return row
 }
 
 func (m *sampleMemory) add(row grid.Row, marks rowMarks) {
@@ -69,7 +68,7 @@ func (m *sampleMemory) add(row grid.Row, marks rowMarks) {
 
 func (m *sampleMemory) marksOf(row grid.Row) rowMarks { return m.marks[row.Line-m.firstLine] }
 
-// detach returns cells that hold on to no more memory than their own, and outlast the sample.
+// detach returns copies of cells, which outlast the sample.
 func detach(cells []string) []string {
 	own := make([]string, len(cells))
 	for i, cell := range cells {

@@ -100,9 +100,9 @@ func guessUTF16(head string) string {
 	return ""
 }
 
-func squash(name string) string {
-	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
-}
+var withoutSeparators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+func squash(name string) string { return withoutSeparators.Replace(strings.ToLower(name)) }
 
 // lookUp returns the decoder for an encoding, and nil for UTF-8.
 func lookUp(name string) (transform.Transformer, error) {
