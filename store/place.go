@@ -53,6 +53,11 @@ func (p place) seal(dst, key, value []byte) []byte {
 	return binary.LittleEndian.AppendUint32(append(dst, value...), p.checksum(key, value))
 }
 
+// sealInPlace appends a value's checksum to it.
+func (p place) sealInPlace(key, value []byte) []byte {
+	return binary.LittleEndian.AppendUint32(value, p.checksum(key, value))
+}
+
 func (p place) unseal(key, sealed []byte) ([]byte, error) {
 	willRead(sealed)
 	n := len(sealed) - 4

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 
 	"github.com/pipewhy/pwhist/store/run"
@@ -16,8 +17,9 @@ type stager struct {
 	scope pending
 	batch []staged
 	size  int
-	// values holds those of the batch, and spare those of the transaction under way.
-	values, spare []byte
+	// underWay is the batch of the transaction under way, and blocks has the memory of those before it.
+	underWay []staged
+	blocks   [][]byte
 	// unbounded keeps everything for the caller's own transaction.
 	unbounded bool
 	// rehearsal, if it is set, takes the entries of runs, and nothing is staged.
@@ -31,6 +33,8 @@ type stager struct {
 type staged struct {
 	place       place
 	key, sealed []byte
+	// whole says that sealed has memory of its own, which can be used again.
+	whole bool
 }
 
 // pending names the scope that may hold runs which were never published.
@@ -44,18 +48,16 @@ func (p pending) place() place { return scopePlace(p.Namespace, p.Scope) }
 const pendingKey = "pending"
 
 func (g *stager) put(p place, key, value []byte) error {
-	// bbolt copies a value's neighbours along with it, so a long one ends its transaction.
-	long := len(value) > stageBytes/4
-	if need := len(value) + 4; cap(g.values)-len(g.values) < need {
-		if !long && !g.unbounded {
-			need += min(16*g.size, stageBytes+stageBytes/8)
-		}
-		g.values = make([]byte, 0, need)
-	}
-	start := len(g.values)
-	g.values = p.seal(g.values, key, value)
-	g.batch, g.size = append(g.batch, staged{p, key, g.values[start:]}), g.size+len(value)+256
-	if g.size < stageBytes && !long || g.unbounded {
+	return g.add(staged{place: p, key: key, sealed: p.seal(make([]byte, 0, len(value)+4), key, value)})
+}
+
+// isLong reports whether a value must end its transaction, since bbolt copies a value's neighbours along with it.
+func isLong(value []byte) bool { return len(value) > stageBytes/4 }
+
+func (g *stager) add(s staged) error {
+	g.batch = append(g.batch, s)
+	g.size += len(s.sealed) + 256
+	if g.size < stageBytes && !isLong(s.sealed) || g.unbounded {
 		return nil
 	}
 	return g.flush()
@@ -65,8 +67,16 @@ func (g *stager) flush() error {
 	if err := cmp.Or(g.wait(), g.store.ctx.Err()); err != nil {
 		return err
 	}
-	batch, done := g.take(), make(chan error, 1)
-	g.writing, g.values, g.spare = done, g.spare[:0], g.values
+	g.blocks = g.blocks[:0]
+	for _, s := range g.underWay {
+		if s.whole {
+			g.blocks = append(g.blocks, s.sealed)
+		}
+	}
+	batch := g.take()
+	done := make(chan error, 1)
+	g.underWay = batch
+	g.writing = done
 	go func() {
 		err := g.store.update(func(t txn) error {
 			return cmp.Or(putRecord(t, metaPlace, []byte(pendingKey), &g.scope), t.putStaged(batch))
@@ -130,10 +140,32 @@ func (g *stager) newRun(number uint64, l run.Layout) *runWriter {
 		w.entryWriter = g.rehearsal
 		return w
 	}
-	w.entryWriter = run.NewWriter(l, run.Compressed, func(n int, block []byte) error {
-		return g.put(w.place, blockKey(n), block)
-	})
+	w.entryWriter = run.NewSinkWriter(l, run.Compressed, w)
 	return w
+}
+
+// Seal implements [run.Sink].
+func (w *runWriter) Seal(n int, block []byte) []byte { return w.place.sealInPlace(blockKey(n), block) }
+
+// Take implements [run.Sink].
+func (w *runWriter) Take(n int, sealed []byte) (spare []byte, err error) {
+	const worthKeeping = 64 << 10
+	g := w.stager
+	s := staged{place: w.place, key: blockKey(n), sealed: sealed}
+	switch {
+	case isLong(sealed):
+	case len(sealed) < max(worthKeeping, cap(sealed)/2):
+		s.sealed = bytes.Clone(sealed)
+		spare = sealed
+	case len(g.blocks) > 0:
+		s.whole = true
+		spare = g.blocks[len(g.blocks)-1]
+		g.blocks = g.blocks[:len(g.blocks)-1]
+	default:
+		s.whole = true
+		spare = make([]byte, 0, len(sealed)+len(sealed)/16)
+	}
+	return spare, g.add(s)
 }
 
 // apply writes what turns before into after, for a key with the given number. In

@@ -157,23 +157,45 @@ func (c *packedColumn) findCells(rows int) bool {
 		at += size
 		c.starts = append(c.starts, uint32(at))
 	}
-	return c.highestIndex(rows) < len(c.starts)-1
+	return c.indicesBelow(len(c.starts)-1, rows)
 }
 
-func (c *packedColumn) highestIndex(rows int) int {
+func (c *packedColumn) indicesBelow(limit, rows int) bool {
 	// Most dictionaries are small, and then the low bytes are the indices.
-	if rows > 0 && bytes.Count(c.lengths[:rows], []byte{0}) == rows {
-		return int(slices.Max(c.tags))
+	if rows > 0 && limit <= 0x80 && bytes.Count(c.lengths[:rows], []byte{0}) == rows {
+		return allBelow(c.tags, byte(limit))
 	}
 	highest := 0
 	for row := range rows {
 		highest = max(highest, c.index(row))
 	}
-	return highest
+	return highest < limit
+}
+
+// allBelow reports whether every byte is below limit, which is at most 0x80. It looks at eight at a time.
+func allBelow(data []byte, limit byte) bool {
+	const ones = 0x0101010101010101
+	raise := ones * uint64(0x80-limit)
+	var high uint64
+	for ; len(data) >= 8; data = data[8:] {
+		word := binary.LittleEndian.Uint64(data)
+		high |= word | (word + raise)
+	}
+	return high&(0x80*ones) == 0 && (len(data) == 0 || slices.Max(data) < limit)
 }
 
 func (c *packedColumn) findRests(rows int) bool {
 	c.starts = slices.Grow(c.starts[:0], rows+1)[:rows+1]
+	if len(c.lengths) == rows && allBelow(c.lengths, 0x80) {
+		end := uint64(0)
+		starts := c.starts[:rows]
+		for row, length := range c.lengths {
+			starts[row] = uint32(end)
+			end += uint64(length)
+		}
+		c.starts[rows] = uint32(end)
+		return end == uint64(len(c.data))
+	}
 	lengths, at := c.lengths, uint64(0)
 	for row := range rows {
 		if c.starts[row] = uint32(at); len(lengths) > 0 && lengths[0] < 0x80 {

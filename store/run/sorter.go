@@ -105,6 +105,9 @@ func (s *Sorter) Add(b *Block) error {
 	s.shuffled = s.shuffled || k.shuffled || !follows && len(s.chains) > 0
 	s.last = k.last
 	size := b.size() + blockOverhead
+	if s.shuffled {
+		size += size / 8 // for merging, and for the blocks that wait meanwhile
+	}
 	s.added += int64(k.bytes)
 	full := s.scratch.used+size > s.scratch.limit && s.size > s.scratch.limit/2
 	s.overflowing.Store(!s.shuffled && (full || s.overflowing.Load()))

@@ -80,3 +80,31 @@ func TestBlocksKeptInSlabsStayApart(t *testing.T) {
 		t.Fatalf("got %d entries, want %d", i, n)
 	}
 }
+
+func TestAllBelowMissesNoByte(t *testing.T) {
+	for _, limit := range []byte{0, 1, 7, 0x7F, 0x80} {
+		for at := range 19 {
+			for b := range 256 {
+				data := bytes.Repeat([]byte{max(limit, 1) - 1}, 19)
+				data[at] = byte(b)
+				if got := allBelow(data, limit); got != (b < int(limit)) {
+					t.Fatalf("%v below %d gave %v", data, limit, got)
+				}
+			}
+		}
+	}
+}
+
+func TestRandomKeysTakeNoMoreRoomForBeingCodedQuickly(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for format, want := range map[string]byte{"%016x": bytesHuffman, "%d@customers.example.com": bytesZstd} {
+		var data []byte
+		for range blockEntries {
+			data = fmt.Appendf(data, format, random.Uint64())
+		}
+		coded := appendText(nil, data)
+		if coded[0] != want || len(coded) > len(AppendBytes(nil, data, Compressed)) || !bytes.Equal(NewDecoder(coded).Bytes(), data) {
+			t.Errorf("%s: coding %d gave %d bytes", format, coded[0], len(coded))
+		}
+	}
+}

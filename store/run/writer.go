@@ -1,91 +1,58 @@
 package run
 
-import (
-	"runtime"
-	"sync"
-)
+import "runtime"
 
 // A Writer turns entries, given in key order, into a run. It encodes blocks on
 // other cores, and delivers them in order from the goroutine that calls it.
 type Writer struct {
 	index       Index
 	compression Compression
-	put         func(n int, block []byte) error
+	sink        Sink
 	entry       Entry
 	limits      limits
 	// encodings is how many blocks may be encoded at once.
 	encodings int
 
-	filling   *encoding
-	queue     []*encoding
-	free      []*encoding
-	delivered int
-	recycled  bool
-	err       error
+	filling  *encoding
+	queue    []*encoding
+	free     []*encoding
+	recycled bool
+	err      error
 }
-
-// An encoding is one block on its way.
-type encoding struct {
-	block Block
-	// borrowed has the entries that follow those in block, and are yet to be copied to it.
-	borrowed []borrowed
-	// entries and bytes count both.
-	entries, bytes int
-
-	encoder encoder
-	out     []byte
-	done    chan struct{}
-}
-
-type borrowed struct {
-	*Block
-	renumbered ints
-	from, to   int
-}
-
-const (
-	// encodingBytes is about what an encoding takes.
-	encodingBytes = 3 << 20
-	// defaultEncodings bounds memory on a machine with many cores, unless a budget is known to allow more.
-	defaultEncodings = 8
-	// maxBorrowed keeps the few entries of one block from holding many.
-	maxBorrowed = 8
-)
-
-// settle copies what was borrowed.
-func (e *encoding) settle() {
-	for _, b := range e.borrowed {
-		e.block.extend(b.Block, &b.renumbered, b.from, b.to)
-		b.giveBack()
-	}
-	clear(e.borrowed)
-	e.borrowed = e.borrowed[:0]
-}
-
-func (e *encoding) encode(l Layout) {
-	defer close(e.done)
-	e.settle()
-	e.out = e.encoder.block(e.out[:0], &e.block, l)
-}
-
-// long reports whether the block has a long entry.
-func (e *encoding) long() bool { return e.bytes+32*e.entries > ordinaryBlock }
-
-// spareEncodings outlive a writer, so that a thousand runs of one block need only a few.
-var spareEncodings = sync.Pool{New: func() any { return new(encoding) }}
-
-func spareEncoding() *encoding { return spareEncodings.Get().(*encoding) }
 
 // NewWriter returns a writer that calls put with each encoded block, which is
 // valid only during the call.
 func NewWriter(l Layout, c Compression, put func(n int, block []byte) error) *Writer {
-	return &Writer{index: Index{Layout: l}, compression: c, put: put, limits: storedBlock, encodings: defaultEncodings, filling: spareEncoding()}
+	return NewSinkWriter(l, c, copyingSink(put))
+}
+
+// A Sink takes a writer's encoded blocks, which count from 0.
+type Sink interface {
+	// Seal may append to a block. It is called on the core that encoded it.
+	Seal(n int, block []byte) []byte
+	// Take is called in order with each sealed block, which it may keep. It returns
+	// memory that the writer may have in exchange.
+	Take(n int, block []byte) (spare []byte, err error)
+}
+
+type copyingSink func(n int, block []byte) error
+
+func (copyingSink) Seal(_ int, block []byte) []byte { return block }
+
+func (put copyingSink) Take(n int, block []byte) ([]byte, error) { return block, put(n, block) }
+
+// NewSinkWriter is [NewWriter] for a caller that would otherwise copy every block.
+func NewSinkWriter(l Layout, c Compression, sink Sink) *Writer {
+	return &Writer{index: Index{Layout: l}, compression: c, sink: sink, limits: storedBlock, encodings: defaultEncodings, filling: spareEncoding()}
 }
 
 // Append adds a copy of e.
 func (w *Writer) Append(e *Entry) error {
 	if len(w.filling.borrowed) > 0 {
 		w.filling.settle()
+	}
+	if w.filling.entries == foretelling {
+		w.filling.block.reserve(w.limits)
 	}
 	w.filling.block.Append(e)
 	w.added(1, len(e.Key)+len(e.Cells))
@@ -165,6 +132,7 @@ func (w *Writer) copyBlock(b *Block, numbers *ints) error {
 func (w *Writer) enqueue() *encoding {
 	job := w.filling
 	job.encoder.compression = w.compression
+	job.number = w.index.Blocks() + len(w.queue)
 	job.done = make(chan struct{})
 	w.queue = append(w.queue, job)
 	return job
@@ -172,7 +140,7 @@ func (w *Writer) enqueue() *encoding {
 
 func (w *Writer) flush() {
 	job := w.enqueue()
-	go job.encode(w.index.Layout)
+	go job.encode(w.index.Layout, w.sink)
 	most := min(2*runtime.GOMAXPROCS(0), w.encodings)
 	if job.long() {
 		most = 0 // encoding makes two more copies of a long entry
@@ -191,9 +159,8 @@ func (w *Writer) deliver() {
 	w.index.peak = max(w.index.peak, 2*job.block.size())
 	w.index.last.push(w.index.mark(job.block.lastKey()))
 	if w.err == nil {
-		w.err = w.put(w.delivered, job.out)
+		job.out, w.err = w.sink.Take(job.number, job.out)
 	}
-	w.delivered++
 	if !job.long() { // or each would in time keep the room for the longest entry
 		job.block.Reset()
 		job.entries = 0
@@ -205,7 +172,7 @@ func (w *Writer) deliver() {
 // Close delivers the last blocks and returns the run's index.
 func (w *Writer) Close() (Index, error) {
 	if w.filling.entries > 0 && w.err == nil {
-		w.enqueue().encode(w.index.Layout)
+		w.enqueue().encode(w.index.Layout, w.sink)
 		w.filling = new(encoding)
 	}
 	for len(w.queue) > 0 {
