@@ -11,6 +11,9 @@ import (
 // parseMoment reads the payload of a date, timestamp or instant, or that of a time
 // as one on the first day of 1970. It fails for those that no calendar has.
 func parseMoment(v record.Value) (time.Time, bool) {
+	if at, ok := parseUsualMoment(v); ok {
+		return at, true
+	}
 	date, clock, _ := bytes.Cut(bytes.TrimSuffix(v.Data, []byte("Z")), []byte("T"))
 	if v.Tag == record.Time {
 		date, clock = []byte("1970-01-01"), v.Data
@@ -25,6 +28,19 @@ func parseMoment(v record.Value) (time.Time, bool) {
 	sinceMidnight, ok := parseClock(clock)
 	at := time.Date(year, day.Month(), day.Day(), 0, 0, 0, 0, time.UTC)
 	return at.Add(sinceMidnight), errYear == nil && errDay == nil && ok && at.Day() == day.Day()
+}
+
+// parseUsualMoment is several times as fast, for a timestamp with a year of four digits.
+func parseUsualMoment(v record.Value) (time.Time, bool) {
+	const shortest = len("2006-01-02T15:04:05")
+	if v.Tag == record.Time || len(v.Data) < shortest {
+		return time.Time{}, false
+	}
+	var buf [48]byte
+	text := append(append(buf[:0], bytes.TrimSuffix(v.Data, []byte("Z"))...), 'Z')
+	var at time.Time
+	err := at.UnmarshalText(text)
+	return at, err == nil
 }
 
 func parseClock(clock []byte) (time.Duration, bool) {

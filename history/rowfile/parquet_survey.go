@@ -64,6 +64,8 @@ func ownShape(f record.Field, fromParquet bool) *shape {
 // rowCopies is about how many times over the writer and the reader hold a row.
 const rowCopies = 32
 
+// surveyColumns tries no other type on a column that has its own, unless that fails,
+// which is rare and costs a second pass.
 func surveyColumns(r *history.Restored, memory int64) ([]survey, error) {
 	surveys := make([]survey, len(r.Columns))
 	var usual []*shape
@@ -71,23 +73,47 @@ func surveyColumns(r *history.Restored, memory int64) ([]survey, error) {
 		usual = append(usual, shapeNamed(name))
 	}
 	parquetSource := fromParquet(r.Columns)
+	var all, hopeful, failed []int
 	for column, f := range r.Columns {
-		surveys[column] = survey{own: ownShape(f, parquetSource), usual: slices.Clone(usual)}
+		all = append(all, column)
+		surveys[column].own = ownShape(f, parquetSource)
+		if surveys[column].own != nil {
+			hopeful = append(hopeful, column)
+		} else {
+			surveys[column].usual = slices.Clone(usual)
+		}
 	}
+	if err := surveyRows(r, surveys, all, memory); err != nil {
+		return nil, err
+	}
+	for _, column := range hopeful {
+		if surveys[column].own == nil {
+			surveys[column] = survey{usual: slices.Clone(usual)}
+			failed = append(failed, column)
+		}
+	}
+	if len(failed) == 0 {
+		return surveys, nil
+	}
+	return surveys, surveyRows(r, surveys, failed, memory)
+}
+
+// surveyRows adds every value of some columns to their surveys.
+func surveyRows(r *history.Restored, surveys []survey, columns []int, memory int64) error {
 	for row, err := range r.Rows() {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		size := int64(0)
-		for column, v := range row {
-			surveys[column].add(v)
-			size += int64(len(v.Data))
+		for _, column := range columns {
+			surveys[column].add(row[column])
+			size += int64(len(row[column].Data))
 		}
 		if rowCopies*size > memory {
-			return nil, &run.MemoryError{What: fmt.Sprintf("writing a row of %d MiB as Parquet", size>>20), Needs: rowCopies * size}
+			return &run.MemoryError{What: fmt.Sprintf("writing a row of %d MiB as Parquet", size>>20), Needs: rowCopies * size}
 		}
 	}
-	return surveys, nil
+	return nil
 }
 
 func (s *survey) add(v record.Value) {
@@ -103,8 +129,12 @@ func (s *survey) add(v record.Value) {
 		s.keepOwnIfItHolds(v)
 	}
 	s.usual = slices.DeleteFunc(s.usual, func(candidate *shape) bool { return !s.holds(candidate, v) })
+	s.noDecimal = s.noDecimal || !numbers.has(v.Tag)
+	if s.noDecimal {
+		return
+	}
 	whole, fraction, ok := splitDecimal(v.Data)
-	if s.noDecimal || !ok || !numbers.has(v.Tag) {
+	if !ok {
 		s.noDecimal = true
 		return
 	}
@@ -122,6 +152,10 @@ func (s *survey) keepOwnIfItHolds(v record.Value) {
 func (s *survey) holds(candidate *shape, v record.Value) (ok bool) {
 	if candidate.tag() != v.Tag && (!numbers.has(v.Tag) || !numbers.has(candidate.tag())) {
 		return false
+	}
+	if candidate.scalar != nil {
+		_, ok = candidate.scalar.encode(v.Data)
+		return ok
 	}
 	s.row, ok = candidate.appendValue(s.row[:0], v, 0)
 	return ok

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -106,12 +107,17 @@ func floats(bits int) func([]byte) (parquet.Value, bool) {
 	return func(payload []byte) (parquet.Value, bool) {
 		f, err := strconv.ParseFloat(string(payload), bits)
 		var buf [32]byte
-		exact := err == nil && sameNumber(record.AppendFloat(buf[:0], f, bits), payload)
+		exact := err == nil && (bits == 64 && isShortDecimal(payload) || sameNumber(record.AppendFloat(buf[:0], f, bits), payload))
 		if bits == 32 {
 			return parquet.FloatValue(float32(f)), exact
 		}
 		return parquet.DoubleValue(f), exact
 	}
+}
+
+// isShortDecimal reports whether a number is plain and has at most 15 digits, all of which a float64 keeps.
+func isShortDecimal(payload []byte) bool {
+	return len(payload) <= 15 && !slices.ContainsFunc(payload, func(c byte) bool { return c > '9' || c == '+' })
 }
 
 func sameNumber(a, b []byte) bool {
