@@ -14,6 +14,8 @@ import (
 type Side struct {
 	record.Column
 	Rule record.Rule
+	// OnlyNulls is set if the type was taken from a file that has no value of it.
+	OnlyNulls bool
 }
 
 // A Rule is what both sides of a column still need. It hides no difference but the
@@ -58,6 +60,14 @@ func (s Side) tag() record.Tag {
 	return s.Rule.Type.Tag()
 }
 
+// withoutEmptyType forgets the type of a column of nulls, which its writer had to make up.
+func (s Side) withoutEmptyType() Side {
+	if s.OnlyNulls {
+		s.Column = record.Column{Name: s.Name, Tag: record.Null}
+	}
+	return s
+}
+
 // native returns the source's name for the type, unless a declared one overrides it.
 func (s Side) native() string {
 	if s.Rule.Type.IsZero() {
@@ -68,6 +78,10 @@ func (s Side) native() string {
 
 // Between returns the rule for a column of two sources.
 func Between(a, b Side) Rule {
+	if a.OnlyNulls != b.OnlyNulls && families[a.tag()] != families[b.tag()] {
+		a = a.withoutEmptyType()
+		b = b.withoutEmptyType()
+	}
 	rule := Rule{Type: commonType(a, b)}
 	if rule.Type == "" {
 		rule.Undecided = families[a.tag()] != families[b.tag()] || families[a.tag()] == "" && a.tag() != b.tag()

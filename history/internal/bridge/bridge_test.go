@@ -23,6 +23,8 @@ func TestBetween(t *testing.T) {
 	csv := column(record.Text, "")
 	float := column(record.Float, "float")
 	char := column(record.Text, "character(4)")
+	nulls := column(record.Integer, "int32")
+	nulls.OnlyNulls = true
 	undecided := bridge.Rule{Undecided: true}
 	for _, c := range []struct {
 		a, b bridge.Side
@@ -46,6 +48,9 @@ func TestBetween(t *testing.T) {
 		{char, column(record.Dynamic, ""), bridge.Rule{Type: "text", Trim: true}},
 		{column(record.Null, ""), column(record.Date, "date"), bridge.Rule{Type: "date"}},
 		{declared(csv, "integer"), column(record.Dynamic, ""), bridge.Rule{Type: "number"}},
+		{nulls, csv, bridge.Rule{Type: "text"}},
+		{nulls, column(record.Date, "date"), bridge.Rule{Type: "date"}},
+		{nulls, column(record.Integer, "int64"), bridge.Rule{}},
 		{csv, column(record.Dynamic, ""), undecided},
 		{column(record.Text, "interval"), column(record.Time, "time"), undecided},
 		{column(record.Integer, "int"), column(record.Date, "date"), undecided},

@@ -37,6 +37,8 @@ type guessingReader struct {
 
 var errWrongGuess = errors.New("the first rows did not show every column")
 
+func (r guessingReader) Inner() source.Reader { return r.Reader }
+
 func (r guessingReader) Next(ctx context.Context) (source.Chunk, error) {
 	if r.guess.Wrong() {
 		return nil, errWrongGuess

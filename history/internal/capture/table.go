@@ -95,7 +95,7 @@ func (r *reader) applyRules(t *pendingTable, header source.Header) (*record.Sche
 		shape = cmp.Or(r.withDefaultKey(t, header, rules), shape)
 	}
 	if r.paired {
-		t.Columns = describeColumns(header.Columns, shape.Fields(), rules.Column)
+		t.Columns = describeColumns(t.reader, shape.Fields(), rules.Column)
 	}
 	t.Schema = &store.Schema{
 		ID: shape.ID(), Fields: shape.Fields(), Excluded: shape.Excluded(), Spelling: shape.Spelling(),

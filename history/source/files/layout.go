@@ -19,6 +19,8 @@ type layout struct {
 	source.Header
 	// union is set if the parts may drift.
 	union *union
+	// onlyNulls says, where they may not, which columns have no value in the first part.
+	onlyNulls map[int]bool
 }
 
 // A mapping says where one of the table's columns is in a part.
@@ -80,6 +82,11 @@ func newLayout(first *part, profile record.Profile) *layout {
 	l.LooksLikeData = h.LooksLikeData
 	if profile == record.Logical && !dynamic(h.Columns) && !h.Opaque {
 		l.union = newUnion(first)
+		return l
+	}
+	l.onlyNulls = map[int]bool{}
+	for column := range first.width {
+		l.onlyNulls[column] = first.onlyNulls(column)
 	}
 	return l
 }
@@ -164,7 +171,7 @@ func (l *layout) matchExactly(p *part) error {
 	for i, c := range p.columns {
 		index[c.Name] = i
 	}
-	for _, want := range l.Columns {
+	for at, want := range l.Columns {
 		i, ok := index[want.Name]
 		delete(index, want.Name)
 		switch {
@@ -174,7 +181,7 @@ func (l *layout) matchExactly(p *part) error {
 			return fmt.Errorf("it lacks column %q, which the table's first part has%s", want.Name, drift)
 		case p.columns[i] == want:
 			p.from = append(p.from, mapping{column: i})
-		case family(p.columns[i].Tag) == family(want.Tag):
+		case family(p.columns[i].Tag) == family(want.Tag), l.onlyNulls[at], p.onlyNulls(i):
 			return fmt.Errorf("%w%s", otherType(p.columns[i], want, "the table's first part"), drift)
 		default:
 			return otherType(p.columns[i], want, "the table's first part")

@@ -98,6 +98,9 @@ type tableReader struct {
 func (r *tableReader) Header() source.Header { return r.layout.Header }
 func (r *tableReader) Version() string       { return r.found.version() }
 
+// OnlyNulls reports whether the part that gave a column its type has no value in it.
+func (r *tableReader) OnlyNulls(column int) bool { return r.layout.onlyNulls[column] }
+
 func (r *tableReader) Next(ctx context.Context) (source.Chunk, error) {
 	for ctx.Err() == nil && r.ctx.Err() == nil {
 		if r.current == nil {
