@@ -14,7 +14,7 @@ import (
 
 // String returns the finding in one line, such as "amount x 100 in 1,688 of 1,688
 // rows where country = SE". It quotes names from the data: see output.Safe.
-func (f *Finding) String() string {
+func (f Finding) String() string {
 	if f.Column == "" && f.Kind != RowsChanged {
 		return f.What() + ": " + f.which()
 	}
@@ -101,7 +101,7 @@ func (f *Finding) noveltyWords() string {
 }
 
 // String returns the condition as in "country = SE" or "day >= 2026-02-20".
-func (c *Condition) String() string { return c.Column + " " + c.test() }
+func (c Condition) String() string { return c.Column + " " + c.test() }
 
 func (c *Condition) test() string {
 	switch {
@@ -126,9 +126,9 @@ func (c *Condition) test() string {
 }
 
 // String returns what follows a column's name, such as "x 100" or "set to blank".
-func (t *Transform) String() string {
+func (t Transform) String() string {
 	if t.Rough {
-		return "about " + (&Transform{Op: t.Op, Amount: t.Amount, Unit: t.Unit}).String()
+		return "about " + Transform{Op: t.Op, Amount: t.Amount, Unit: t.Unit}.String()
 	}
 	switch t.Op {
 	case OpScale:

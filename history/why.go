@@ -108,10 +108,12 @@ type Origin struct {
 	Telling []int
 	// SchemaChange is nil unless the first step has one.
 	SchemaChange *SchemaChange
+	// Undo has the options under which [Store.Patch] takes back the most telling finding.
+	// It is nil if no patch could, as when the wrong rows are new or their values were
+	// not kept. Only the first origin has it, and a second that ties with that.
+	Undo *PatchOptions
 
 	explained *Explained
-	// undo is set only for the origins that hints lead on from.
-	undo *undo
 }
 
 // A Hop is a dataset on the path from an origin.

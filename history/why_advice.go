@@ -64,7 +64,7 @@ func (o *Origin) advise(a advise.Adviser) {
 			a.Cause(c.Kind, "%s", c.Text)
 		}
 	}
-	if o.undo != nil {
+	if o.Undo != nil {
 		o.adviseUndo(a)
 	} else if len(o.Explanation.Findings) > 0 {
 		explain := advice.Command{"pwhist", "explain", o.Name, o.Previous.ID, o.First.ID}

@@ -49,7 +49,7 @@ func (q *evidence) describe(answer *trace.Answer) (*Traced, error) {
 	for i := range t.leaders() {
 		found := answer.Origins[i]
 		series := answer.Series[found.Dataset]
-		t.Origins[i].undo, err = q.planUndo(&t.Origins[i], series, &series.Steps[found.Incident.First])
+		t.Origins[i].Undo, err = q.planUndo(&t.Origins[i], series, &series.Steps[found.Incident.First])
 		if err != nil {
 			return nil, err
 		}

@@ -13,22 +13,15 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/trace"
 )
 
-// An undo is the finding to take back, numbered as from the snapshot before the
-// incident to the one that a patch starts from.
-type undo struct {
-	from    string
-	finding int
-}
-
 // planUndo returns nil if no patch could take back an origin's most telling finding.
 // A patch passes over a row that was edited in any way since it starts, so it starts
 // from the dataset's newest snapshot if the same finding shows there.
-func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) (*undo, error) {
+func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) (*PatchOptions, error) {
 	if !o.undoable() {
 		return nil, nil
 	}
-	atOnset := &undo{from: o.First.ID, finding: o.Telling[0]}
-	fault := &o.Explanation.Findings[atOnset.finding-1]
+	atOnset := &PatchOptions{From: Ref(o.First.ID), To: Ref(o.Previous.ID), Finding: o.Telling[0]}
+	fault := &o.Explanation.Findings[atOnset.Finding-1]
 	newest := series.Read[len(series.Read)-1]
 	// Only a transform tells the fault from the good changes of later steps.
 	if newest == first.To || fault.Kind != RowsChanged || fault.Transform == nil {
@@ -46,7 +39,7 @@ func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) 
 	if i < 0 {
 		return atOnset, nil
 	}
-	return &undo{from: entries[newest].ID, finding: i + 1}, nil
+	return &PatchOptions{From: Ref(entries[newest].ID), To: atOnset.To, Finding: i + 1}, nil
 }
 
 // remainsAs reports whether a finding over more steps is what is left of f.
@@ -78,7 +71,7 @@ func (o *Origin) undoable() bool {
 func (o *Origin) adviseUndo(a advise.Adviser) {
 	facts := o.explained.comparison.facts
 	d := &facts.Datasets[0]
-	patch := advice.Command{"pwhist", "patch", o.Name, o.undo.from, o.Previous.ID, "--finding", strconv.Itoa(o.undo.finding)}
+	patch := advice.Command{"pwhist", "patch", o.Name, string(o.Undo.From), o.Previous.ID, "--finding", strconv.Itoa(o.Undo.Finding)}
 	if d.AfterSchema != nil && d.AfterSchema.Database != "" {
 		a.Run(advice.HintPatch, "to undo it", append(patch, "--sql", d.AfterSchema.Database), true)
 		return
