@@ -136,6 +136,9 @@ func inLanes(lanes, n int, work func(i int)) {
 	all.Wait()
 }
 
+// workInLane is, in a profile, what all cores do at once.
+//
+//go:noinline
 func workInLane(issued *atomic.Int64, n int, work func(i int)) {
 	for {
 		i := int(issued.Add(1)) - 1

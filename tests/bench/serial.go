@@ -24,6 +24,10 @@ var sharedOut = map[string]bool{
 	module + "history/internal/ingest.(*flow).process":         true,
 	module + "history/source/internal/text.(*relay).settle":    false,
 	module + "history/source/internal/text.(*Claim).readRange": true,
+	module + "history/source/json.survey":                      true,
+
+	module + "history/internal/capture.(*reader).readEarly": true,
+	module + "store.workInLane":                             true,
 
 	module + "store/run.workOnRange":                    true,
 	module + "store/run.(*encoding).encode":             true,

@@ -139,7 +139,7 @@ func (r *reader) readEarly(t *pendingTable, pool *ingest.Pool, lanes int) *early
 	own.Progress = nil
 	own.Memory = r.Scratch.Budget().Bytes() / int64(lanes)
 	table := t.copy()
-	file := &smallFile{dataset: t.source}
+	file := &smallFile{dataset: t.source, limit: r.readOptions().Held() / int64(lanes)}
 	table.source.Open = file.open
 	err := own.readConfirmed(table)
 	// After the deadline, a second try would only hide what was being waited for.

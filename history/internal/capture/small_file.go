@@ -13,19 +13,25 @@ import (
 // A smallFile breaks off if it unpacks to many chunks or has a long row, since
 // every lane might otherwise hold as much as one reader may.
 type smallFile struct {
-	dataset  source.Dataset
+	dataset source.Dataset
+	// limit is in bytes, for what a decompressor holds.
+	limit    int64
 	outgrown atomic.Bool
 }
 
 var errOutgrown = errors.New("the file is too large to be read beside others")
 
-func (f *smallFile) outgrow(int) error {
+func (f *smallFile) outgrow() error {
 	f.outgrown.Store(true)
 	return errOutgrown
 }
 
+func (f *smallFile) confine(ctx context.Context) context.Context {
+	return inflight.Confine(ctx, f.limit, f.outgrow)
+}
+
 func (f *smallFile) open(ctx context.Context, opts source.ReadOptions) (source.Reader, error) {
-	opened, err := f.dataset.Open(inflight.With(ctx, f.outgrow), opts)
+	opened, err := f.dataset.Open(f.confine(ctx), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +47,7 @@ type smallReader struct {
 func (r *smallReader) Next(ctx context.Context) (source.Chunk, error) {
 	r.chunks++
 	if r.chunks > builtin.SmallChunks {
-		return nil, r.file.outgrow(0)
+		return nil, r.file.outgrow()
 	}
-	return r.Reader.Next(inflight.With(ctx, r.file.outgrow))
+	return r.Reader.Next(r.file.confine(ctx))
 }

@@ -20,3 +20,25 @@ func Announce(ctx context.Context, bytes int) error {
 	}
 	return nil
 }
+
+type confinedKey struct{}
+
+type confinement struct {
+	limit  int64
+	refuse func() error
+}
+
+// Confine returns a context for a reader that is one of many at work. It may hold no
+// long row, and [Reserve] no more than limit. Refuse gives the error for either.
+func Confine(ctx context.Context, limit int64, refuse func() error) context.Context {
+	ctx = context.WithValue(ctx, confinedKey{}, confinement{limit, refuse})
+	return With(ctx, func(int) error { return refuse() })
+}
+
+// Reserve says that a reader is about to hold so many bytes, whatever its rows. An error forbids it.
+func Reserve(ctx context.Context, bytes uint64) error {
+	if c, ok := ctx.Value(confinedKey{}).(confinement); ok && bytes > uint64(c.limit) {
+		return c.refuse()
+	}
+	return nil
+}

@@ -188,8 +188,22 @@ func TestSharesHoldEveryRowOnce(t *testing.T) {
 	expect.Equal(t, before.Version == after.Version, false)
 }
 
-func TestOneFileIsOpenAtATime(t *testing.T) {
-	dir, fsys := t.TempDir(), &watched{}
+func TestFewFilesAreOpenAtATime(t *testing.T) {
+	ours := &watched{}
+	readParts(t, ours)
+	expect.Equal(t, ours.most.Load() <= 34, true)
+	expect.Equal(t, ours.open.Load(), 0)
+
+	callers := &watched{}
+	readParts(t, struct{ FS }{callers})
+	expect.Equal(t, callers.most.Load(), 1)
+	expect.Equal(t, callers.open.Load(), 0)
+}
+
+// readParts cuts all the chunks of a table of 100 parts before it decodes any.
+func readParts(t *testing.T, fsys FS) {
+	t.Helper()
+	dir := t.TempDir()
 	for i := range 100 {
 		write(t, dir, fmt.Sprintf("k=%03d/p.csv", i), oneRow)
 	}
@@ -215,8 +229,6 @@ func TestOneFileIsOpenAtATime(t *testing.T) {
 	}
 	expect.Equal(t, last.String(), "099")
 	expect.NoError(t, r.Close())
-	expect.Equal(t, fsys.most.Load(), 1)
-	expect.Equal(t, fsys.open.Load(), 0)
 }
 
 func FuzzPartitions(f *testing.F) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"syscall"
 )
 
 const (
@@ -84,15 +85,29 @@ func (q *Queue[File]) Take(ctx context.Context, i int) (File, error) {
 	if len(q.openings) > 0 && q.openings[0].index == i {
 		o = q.first()
 	}
-	if o == nil || errors.Is(o.err, ErrTooEarly) {
-		o = &opening[File]{index: i}
-		o.file, o.err = q.Open(context.WithValue(ctx, key{}, &o.Ticket), i)
+	if o == nil || o.err != nil { // a failure may have come only of being early
+		o = q.openInTurn(ctx, i)
+	}
+	if outOfFiles(o.err) && len(q.openings) > 0 {
+		q.Close()
+		q.next = q.Count
+		o = q.openInTurn(ctx, i)
 	}
 	q.next = max(q.next, i+1)
 	if o.weight > 0 {
 		q.fill(ctx, o.weight)
 	}
 	return o.file, o.err
+}
+
+func (q *Queue[File]) openInTurn(ctx context.Context, i int) *opening[File] {
+	o := &opening[File]{index: i}
+	o.file, o.err = q.Open(context.WithValue(ctx, key{}, &o.Ticket), i)
+	return o
+}
+
+func outOfFiles(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 // fill opens as many files as are worth it, if they weigh as much as the last.

@@ -3,6 +3,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/pipewhy/pwhist/history/internal/inflight"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -37,7 +39,7 @@ func sniff(r io.Reader) (string, io.Reader, error) {
 }
 
 // decompress goes by content, as downloads often lose or gain a layer and keep their name.
-func (in *Input) decompress(r io.Reader) (io.Reader, error) {
+func (in *Input) decompress(ctx context.Context, r io.Reader) (io.Reader, error) {
 	for range maxLayers + 1 {
 		head, again, err := sniff(r)
 		if err != nil {
@@ -55,6 +57,9 @@ func (in *Input) decompress(r io.Reader) (io.Reader, error) {
 			a.kind = "gzip"
 			a.r, err = gzip.NewReader(bufio.NewReaderSize(again, 64<<10))
 		case starts(zstdMagic), strings.HasPrefix(head, zstdSkipMagic):
+			if err := inflight.Reserve(ctx, 2*windowOf(head)); err != nil {
+				return nil, err
+			}
 			// Without concurrency the decoder starts no goroutine and needs no closing.
 			a.kind = "zstd"
 			a.r, err = zstd.NewReader(bufio.NewReaderSize(again, 64<<10),
@@ -69,6 +74,18 @@ func (in *Input) decompress(r io.Reader) (io.Reader, error) {
 		in.file = nil
 	}
 	return nil, source.Refuse("the file is compressed more than %d times over", maxLayers)
+}
+
+// windowOf returns the window of the zstd frame that head starts, or the largest if it does not tell.
+func windowOf(head string) uint64 {
+	var h zstd.Header
+	if h.Decode([]byte(head)) != nil || h.Skippable {
+		return maxWindow
+	}
+	if h.SingleSegment {
+		return min(h.FrameContentSize, maxWindow)
+	}
+	return h.WindowSize
 }
 
 // An archive names its format in errors.

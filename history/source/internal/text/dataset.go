@@ -23,7 +23,7 @@ func Dataset(obj source.Object, invalid error, open Opener) source.Dataset {
 			if err != nil {
 				return nil, err
 			}
-			r, err := open(ctx, stream, opts)
+			r, err := openPart(ctx, stream, opts, open)
 			if err != nil {
 				return nil, errors.Join(err, stream.Close())
 			}

@@ -63,7 +63,7 @@ func Open(ctx context.Context, r io.Reader, unchanged func() error, encoding str
 		unchanged: unchanged, line: 1, file: byterange.Of(r),
 	}
 	err := interruptibly(ctx, in.file, func() (err error) {
-		if in.r, err = in.decompress(in.raw); err != nil {
+		if in.r, err = in.decompress(ctx, in.raw); err != nil {
 			return err
 		}
 		in.r, err = in.decode(in.r, encoding)
