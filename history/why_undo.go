@@ -10,6 +10,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/repair"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/internal/trace"
 )
 
@@ -58,8 +59,7 @@ func (o *Origin) undoable() bool {
 	d := o.explained.comparison.Datasets[0].After
 	wholeRows := f.Kind != RowsChanged
 	inexact := slices.ContainsFunc(d.Fields, func(field record.Field) bool {
-		applied := field.Applied()
-		altered := applied.Rounded || applied.Coarsened || applied.Trimmed || applied.Folded || applied.MaskID != "" || len(applied.Other) > 0
+		altered := len(schema.AppliedTo(field).Alterations()) > 0
 		return altered && (wholeRows || f.touches(field.Label) || slices.Contains(d.Key, field.Label))
 	})
 	// New rows that are wrong have no right values to go back to.

@@ -111,3 +111,16 @@ func typeFlag(column, declared string) string {
 	}
 	return "--type " + arg
 }
+
+// Column returns the column that the field was read from, as far as [Field.Type]
+// tells. Under the logical profile that is only its family, after the rules.
+func (f Field) Column() Column {
+	name, native, _ := strings.Cut(f.Type, " (")
+	c := Column{Name: f.Label, Tag: Dynamic, Native: strings.TrimSuffix(native, ")")}
+	for tag := Null; tag.Valid(); tag++ {
+		if tag.String() == name {
+			c.Tag = tag
+		}
+	}
+	return c
+}

@@ -138,7 +138,7 @@ func (o *outcome) typeFlags(r *history.Restored) []advice.Flag {
 	for column, f := range r.Columns {
 		family := o.seen[column].family(f)
 		inSource, inFile := f.Column().Tag, o.readsAs(column)
-		declared := f.Applied().Type
+		declared := schema.AppliedTo(f).Type
 		switch {
 		case declared != "":
 		case inSource == record.Dynamic && inFile == record.Dynamic && o.seen[column]&^asJSON == 0:

@@ -10,6 +10,7 @@ import (
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
 	"github.com/pipewhy/pwhist/history/internal/restore"
+	"github.com/pipewhy/pwhist/history/internal/schema"
 )
 
 // A csvDialect is how one file is spelled.
@@ -39,7 +40,7 @@ func newCSVDialect(r *history.Restored, opts Options) *csvDialect {
 		// Such a source hardly ever has a null, so its empty cells stay without quotes.
 		d.nulls = []string{`\N`}
 		for column, f := range r.Columns {
-			declared := f.Applied().Type
+			declared := schema.AppliedTo(f).Type
 			d.blankIsNull[column] = declared != "" && declared != "text"
 		}
 	default:

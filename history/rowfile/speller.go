@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/schema"
 )
 
 // A speller writes values as their declared type reads them, such as a date in its
@@ -23,7 +24,7 @@ type speller struct {
 
 // newSpeller returns nil if a field's values are spelled as they are stored.
 func newSpeller(f record.Field) *speller {
-	declared := f.Applied().Type
+	declared := schema.AppliedTo(f).Type
 	_, option, _ := strings.Cut(declared, ":")
 	inSource := f.Column().Tag
 	if option == "" || inSource != record.Text && inSource != record.Dynamic {

@@ -106,7 +106,7 @@ func newColumn(sql dialect, s *store.Schema, field int) (*column, error) {
 	}
 	c := &column{
 		field: field, label: f.Label, name: name, native: f.Column().Native,
-		key: slices.Contains(s.Key, field), altered: len(f.Applied().Alterations()) > 0, identity: slices.Contains(s.Identity, f.Label),
+		key: slices.Contains(s.Key, field), altered: len(schema.AppliedTo(f).Alterations()) > 0, identity: slices.Contains(s.Identity, f.Label),
 	}
 	return c, nil
 }

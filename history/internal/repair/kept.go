@@ -78,7 +78,7 @@ func adviseAltered(a advise.Adviser, s *store.Schema) {
 	}
 	for _, field := range schema.SourceOrder(s) {
 		f := s.Fields[field]
-		if how := f.Applied().Alterations(); len(how) > 0 {
+		if how := schema.AppliedTo(f).Alterations(); len(how) > 0 {
 			a.Cause(advice.CauseAltered, "The values of %s were %s.", f.Label, strings.Join(how, " and "))
 		}
 	}
@@ -94,7 +94,7 @@ func adviseAltered(a advise.Adviser, s *store.Schema) {
 func (k *keptSide) noteRespelling(a advise.Adviser) {
 	var declared []string
 	for _, f := range k.dataset.Fields {
-		if f.Applied().Type != "" {
+		if schema.AppliedTo(f).Type != "" {
 			declared = append(declared, f.Label)
 		}
 	}

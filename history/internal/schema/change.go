@@ -109,7 +109,7 @@ func (s *Change) Lines() []string {
 
 // remasked reports whether both sides are masked, under different secrets.
 func (r Retyping) remasked() bool {
-	was := record.Field{Rules: r.Before}.Applied().MaskID
-	is := record.Field{Rules: r.After}.Applied().MaskID
+	was := AppliedTo(record.Field{Rules: r.Before}).MaskID
+	is := AppliedTo(record.Field{Rules: r.After}).MaskID
 	return was != "" && is != "" && was != is
 }

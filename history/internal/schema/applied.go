@@ -1,8 +1,12 @@
-package record
+package schema
 
-import "strings"
+import (
+	"strings"
 
-// Applied says what the rules did to the values of a field. It is [Field.Rules] as data.
+	"github.com/pipewhy/pwhist/fingerprint/record"
+)
+
+// Applied says what the rules did to the values of a field. It is [record.Field.Rules] as data.
 type Applied struct {
 	Rounded, Coarsened, Trimmed, Folded bool
 	// MaskID identifies the secret of a masked field, and is empty for any other.
@@ -13,8 +17,8 @@ type Applied struct {
 	Other []string
 }
 
-// Applied returns the rules that changed the field's values.
-func (f Field) Applied() Applied {
+// AppliedTo returns the rules that changed a field's values.
+func AppliedTo(f record.Field) Applied {
 	var a Applied
 	for rest := f.Rules; rest != ""; {
 		if declared, ok := strings.CutPrefix(rest, "type="); ok {
@@ -39,19 +43,6 @@ func (f Field) Applied() Applied {
 		}
 	}
 	return a
-}
-
-// Column returns the column that the field was read from, as far as [Field.Type]
-// tells. Under the logical profile that is only its family, after the rules.
-func (f Field) Column() Column {
-	name, native, _ := strings.Cut(f.Type, " (")
-	c := Column{Name: f.Label, Tag: Dynamic, Native: strings.TrimSuffix(native, ")")}
-	for tag := Null; tag.Valid(); tag++ {
-		if tag.String() == name {
-			c.Tag = tag
-		}
-	}
-	return c
 }
 
 // Alterations names the rules after which a value cannot be had again, such as
