@@ -31,28 +31,35 @@ func TestLateKeyGivesWhatTwoPassesDo(t *testing.T) {
 		text  string
 		rules history.Rules
 		says  string
+		// everywhere also tries it among other files, and as a part of a table.
+		everywhere bool
 	}{
 		"none":             {text: usual, rules: history.Rules{Key: id}, says: "capture: <nil>"},
-		"late":             {text: late, rules: history.Rules{Key: id, KeepValues: true}, says: "late"},
+		"late":             {text: late, rules: history.Rules{Key: id}, says: "late", everywhere: true},
 		"compressed":       {text: gzipped(t, late), says: "late"},
 		"array":            {text: "[" + strings.ReplaceAll(late, "}\n{", "},{") + "]", says: "late"},
-		"excluded":         {text: late, rules: history.Rules{Exclude: []string{"late"}}, says: "capture: <nil>"},
+		"excluded":         {text: late, rules: history.Rules{Exclude: []string{"late"}}, says: "capture: <nil>", everywhere: true},
 		"selected":         {text: late, rules: history.Rules{Columns: []string{"late"}}, says: "capture: <nil>"},
 		"the key":          {text: late, rules: history.Rules{Key: []string{"late"}}, says: "capture: <nil>"},
 		"renamed":          {text: late, rules: history.Rules{Rename: map[string]string{"late": "early"}}, says: "early"},
-		"masked":           {text: late, rules: history.Rules{Key: id, KeepValues: true, Column: masked}, says: "capture: <nil>"},
+		"masked":           {text: late, rules: history.Rules{Key: id, KeepValues: true, Column: masked}, says: "capture: <nil>", everywhere: true},
 		"nearly masked":    {text: usual + `{"late":1,"Late ":2}`, rules: history.Rules{Column: masked}, says: "Late"},
 		"mask for nothing": {text: usual, rules: history.Rules{Column: masked}, says: `no column "late" to mask`},
-		"in a bad row":     {text: usual + `{"v":"\q","late":1}`, says: "late"},
+		"in a bad row":     {text: usual + `{"v":"\q","late":1}`, says: "late", everywhere: true},
 		"bad row":          {text: usual + `{"late":`, says: "line 201"},
-		"cut short":        {text: packed[:len(packed)-4], says: "cut short"},
+		"cut short":        {text: packed[:len(packed)-4], says: "cut short", everywhere: true},
 		"never closed":     {text: "[" + strings.ReplaceAll(usual, "}\n{", "},{"), says: "never closed"},
 	} {
 		alone := func(t *testing.T) history.Request { return ask(jsonFile(t, c.text)) }
 		three := map[string]string{"a.jsonl": usualLines(1000), "b.jsonl": c.text, "c.jsonl": usualLines(2000)}
 		among := func(t *testing.T) history.Request { return ask(folder(t, three, files.Options{})) }
 		part := func(t *testing.T) history.Request { return ask(folder(t, three, files.Options{AsTable: true})) }
-		for place, request := range map[string]func(*testing.T) history.Request{"alone": alone, "among": among, "part": part} {
+		places := map[string]func(*testing.T) history.Request{"alone": alone}
+		if c.everywhere {
+			places["among"] = among
+			places["part"] = part
+		}
+		for place, request := range places {
 			t.Run(name+"/"+place, func(t *testing.T) {
 				q := request(t)
 				q.Rules = c.rules

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history/source"
+	"github.com/pipewhy/pwhist/history/source/internal/ahead"
 )
 
 // A layout is the columns of a table, which every share works out alike.
@@ -37,8 +38,19 @@ func (t *table) layOut(ctx context.Context, opts source.ReadOptions) (*layout, e
 		seen     = map[string]bool{}
 	)
 	opts.Share = source.Share{}
+	isBuiltin := t.isBuiltin()
+	openPart := func(ctx context.Context, i int) (*part, error) { return t.openPart(ctx, i, opts) }
+	queue := ahead.Queue[*part]{
+		Count: len(t.found.files), Open: openPart, Discard: (*part).close, Limit: opts.Held() / 4,
+		Early: func(int) bool { return isBuiltin },
+	}
+	defer queue.Close()
 	for i := range t.found.files {
-		p, err := t.openPart(ctx, i, opts)
+		open := openPart
+		if l != nil && l.union == nil { // the keys of every part are wanted, and to find them is work
+			open = queue.Take
+		}
+		p, err := open(ctx, i)
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -51,7 +63,7 @@ func (t *table) layOut(ctx context.Context, opts source.ReadOptions) (*layout, e
 		if l == nil {
 			l = newLayout(p, opts.Profile)
 			// Our own formats all vouch for their cells, and a path's values have been checked.
-			l.WellFormed = p.reader.Header().WellFormed && t.isBuiltin()
+			l.WellFormed = p.reader.Header().WellFormed && isBuiltin
 		}
 		l.add(p, seen)
 		p.close()
