@@ -64,7 +64,7 @@ func TestAMonth(t *testing.T) {
 
 	// Nobody looks for a day, in which some of the wrong orders are shipped.
 	failed = night(1)
-	contains(t, failed.stdout, " same since 2026-03-27\n")
+	contains(t, failed.stdout, " same\n    That is since 2026-03-27.\n")
 	contains(t, f.run(0, hintedCommand(t, f.run(0, "explain orders"), "it failed its gate")).stdout, "amount x 100")
 	contains(t, f.run(0, "report --output incident.html").stdout, "2026-03-27 -> 2026-03-29")
 	contains(t, f.read("incident.html"), `data-finding="1">Show its rows`)

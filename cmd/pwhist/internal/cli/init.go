@@ -93,8 +93,12 @@ func (c *initFlags) run(ctx context.Context, a *app, args []string) error {
 		return err
 	}
 	a.out.Wrote("the configuration", c.path)
+	if c.addTo != "" {
+		a.out.Hint("check the new keys and types, which are guesses")
+		return nil
+	}
 	a.out.Hint("check its keys and types, which are guesses, and then run pwhist capture --allow-first every night")
-	if !c.opts.KeepValues && c.addTo == "" {
+	if !c.opts.KeepValues {
 		a.out.Hint("with --keep-values the store holds the values too, so that it can explain a change and give the old rows back")
 	}
 	return nil

@@ -27,8 +27,8 @@ changes by column, and the changed rows. It needs no network. It holds keys and
 kept values, so only its owner can read it at first.
 
 The snapshots and the options are as for diff, but it exits 0 whenever the file
-is written, whatever the verdict. While datasets fail a gate against last-passed,
-it starts by default from where they last passed.`,
+is written, whatever the verdict. While datasets fail a gate against
+last-passed, it starts by default from where they last passed.`,
 		Example: `  pwhist report --output incident.html
   pwhist report @2026-03-01 latest --since 2026-02-01 --output march.html`,
 		Args: arguments(0, 2), ValidArgsFunction: a.complete(snapshots, snapshots, nothing),

@@ -167,7 +167,10 @@ func (p *Printer) datasets(v View) {
 			p.line("\n%s not shown; --limit 0 lists all.", Count(len(listed)-i, "more dataset"))
 			break
 		}
-		p.line("  %s  %s  %s", p.status(d.Status, statuses), pad(Safe(d.Label), names), summary(d)+v.since(d))
+		p.line("  %s  %s  %s", p.status(d.Status, statuses), pad(Safe(d.Label), names), summary(d))
+		if d.Baseline != "" && d.Baseline != v.Before.ID() {
+			p.prose(4, "That is since "+d.Baseline+".")
+		}
 		p.columns(4, d)
 		p.advise(4, v.aboutDataset(d))
 	}
@@ -180,14 +183,6 @@ func (p *Printer) datasets(v View) {
 			return // one is enough to show the way
 		}
 	}
-}
-
-// since names a dataset's baseline, if the headline has another.
-func (v View) since(d *history.DatasetChange) string {
-	if d.Baseline == "" || d.Baseline == v.Before.ID() {
-		return ""
-	}
-	return " since " + Safe(d.Baseline)
 }
 
 // rank is a dataset's place in the gate's table.

@@ -99,7 +99,13 @@ func (s Suite) oneDataset(t *testing.T) {
 
 func (s Suite) generated(t *testing.T) {
 	url := s.Create(t, "CREATE TABLE t (a int DEFAULT (1 + 1), b int GENERATED ALWAYS AS (a + 1) STORED)")
-	Equal(t, Begin(t, s.New(url, database.Options{})).Read("t").Header.Generated, "[b]")
+	header := Begin(t, s.New(url, database.Options{})).Read("t").Header
+	Equal(t, header.Generated, "[b]")
+	kind, _, onServer := strings.Cut(url, "://")
+	if !onServer {
+		kind = "sqlite"
+	}
+	Equal(t, header.Database, kind) // a patch takes its dialect from this
 }
 
 func (s Suite) refusals(t *testing.T) {
