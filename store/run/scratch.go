@@ -194,15 +194,7 @@ func (s *Scratch) layers(runs []*Run, l Layout) ([]*Run, error) {
 	// The oldest is usually far the largest, so it is left where it is.
 	keep := min(len(runs), 1)
 	rest, err := narrow(chainsOf(runs[keep:]), s.currentLimit(), func(group []chain) (*tempRun, error) {
-		return s.write(l, func(w *Writer) error {
-			o := s.open(runsOf(group), l)
-			for o.Next() {
-				if err := w.Copy(o.Row, o.Number()); err != nil {
-					return err
-				}
-			}
-			return o.Err()
-		})
+		return s.flatten(runsOf(group), l)
 	})
 	return slices.Concat(runs[:keep], runsOf(rest)), err
 }
