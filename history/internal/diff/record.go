@@ -23,7 +23,7 @@ type Record struct {
 	// filled by ReadCells, and stays empty unless values were kept.
 	Cells []record.Value
 
-	keyParts []record.Value
+	keys run.KeySplitter
 }
 
 // Set makes r another record, and keeps its memory.
@@ -77,9 +77,10 @@ func (r *Record) ReadCells() (err error) {
 		s.keyFields = s.Schema.KeyFields()
 		s.keptFields = s.Schema.KeptFields()
 	}
+	var keyParts []record.Value
 	if len(s.keyFields) > 0 {
-		r.keyParts, err = run.SplitKey(r.keyParts[:0], r.Entry.Key)
-		if err != nil || len(r.keyParts) != len(s.keyFields) {
+		keyParts, err = r.keys.Split(r.Entry.Key)
+		if err != nil || len(keyParts) != len(s.keyFields) {
 			return errkind.Malformed("a key has the wrong number of parts")
 		}
 	}
@@ -89,7 +90,7 @@ func (r *Record) ReadCells() (err error) {
 		r.Cells = slices.Grow(r.Cells, width)[:len(r.Cells)+width]
 		row := r.Cells[len(r.Cells)-width:]
 		for i, f := range s.keyFields {
-			row[f] = r.keyParts[i]
+			row[f] = keyParts[i]
 		}
 		for _, f := range s.keptFields {
 			row[f], rest, err = run.CutCell(rest)
