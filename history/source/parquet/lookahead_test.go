@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	parquetgo "github.com/parquet-go/parquet-go"
 
@@ -139,4 +140,23 @@ func TestSizeClassesFit(t *testing.T) {
 		expect.Equal(t, size >= n && size <= n+n/4 && class < len(spareBytes), true)
 		expect.Equal(t, [2]int{again, same}, [2]int{class, size})
 	}
+}
+
+func TestOneRowGroupIsReadByManyCores(t *testing.T) {
+	rows, _ := mixedRows(1000)
+	file := write(t, rows)
+	// No read ends until this many are under way.
+	const atOnce = 6
+	synctest.Test(t, func(t *testing.T) { // which fails, where a deadlock would hang
+		var started atomic.Int64
+		enough := make(chan struct{})
+		waiting := through(func(p []byte, off int64) (int, error) {
+			if started.Add(1) == atOnce {
+				close(enough)
+			}
+			<-enough
+			return bytes.NewReader(file).ReadAt(p, off)
+		})
+		expect.Equal(t, outcome(t, file, source.Share{}, waiting), outcome(t, file, source.Share{}, alone))
+	})
 }
