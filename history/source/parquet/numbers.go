@@ -13,15 +13,18 @@ import (
 // zeros makes a word of digits text.
 const zeros = 0x3030303030303030
 
-// eightDigits returns the digits of n, which is less than 1e8, a byte for each. It
-// halves them three times, and divides all the halves at once by multiplying.
+// fourDigits has the digits of each number below 10,000, a byte for each.
+var fourDigits = func() (table [10_000]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+}()
+
+// eightDigits returns the digits of n, which is less than 1e8, a byte for each.
 func eightDigits(n uint64) uint64 {
-	high := n * 109951163 >> 40
-	n = high | (n-high*10000)<<32
-	high = n * 10486 >> 20 & 0x0000007f0000007f
-	n = n<<16 - high*(100<<16-1)
-	high = n * 103 >> 10 & 0x000f000f000f000f
-	return n<<8 - high*(10<<8-1)
+	high := n * 109951163 >> 40 // a ten-thousandth
+	return uint64(fourDigits[high]) | uint64(fourDigits[n-high*10_000])<<32
 }
 
 // withoutLeadingZeros returns the text of eight digits, and its length. It keeps the last.
@@ -116,17 +119,39 @@ var hundredths = func() (table [128]uint32) {
 	return table
 }()
 
-// putPrices takes the doubles from 0 to 999,999.99 that have at most two digits after the point.
-func putPrices(out rooms, ends []uint32, word uint64, values integers) int {
-	for i, at := range ends {
-		stored := values.wide(i)
-		cents := int64(math.Float64frombits(stored)*100 + 0.5)
-		if uint64(cents) >= 1e8 || math.Float64bits(float64(cents)/100) != stored {
+// putPrices takes the doubles from 0 to 999,999.99 that have at most two digits after
+// the point. As two short loops it keeps more values under way than as one.
+func putPrices(out rooms, ends []uint32, word uint64, values integers) (done int) {
+	var cents [64]uint32
+	for {
+		n := toCents(cents[:min(len(cents), len(ends)-done)], values, done)
+		putCents(out, ends[done:][:n], word, cents[:n])
+		done += n
+		if n < len(cents) {
+			return done
+		}
+	}
+}
+
+// toCents converts the values from first on, up to one that is no price.
+func toCents(cents []uint32, values integers, first int) int {
+	for i := range cents {
+		stored := values.wide(first + i)
+		n := int64(math.Float64frombits(stored)*100 + 0.5)
+		if uint64(n) >= 1e8 || math.Float64bits(float64(n)/100) != stored {
 			return i
 		}
-		whole := uint64(cents) * 1374389535 >> 37 // a hundredth
-		fraction := hundredths[(uint64(cents)-100*whole)%128]
-		text, length := withoutLeadingZeros(eightDigits(whole))
+		cents[i] = uint32(n)
+	}
+	return len(cents)
+}
+
+func putCents(out rooms, ends []uint32, word uint64, cents []uint32) {
+	cents = cents[:len(ends)]
+	for i, at := range ends {
+		whole := cents[i] / 100
+		fraction := hundredths[(cents[i]-100*whole)%128]
+		text, length := withoutLeadingZeros(eightDigits(uint64(whole)))
 		r := out.at(at)
 		r.put(8, text)
 		r.put(16, 0)
@@ -135,7 +160,6 @@ func putPrices(out rooms, ends []uint32, word uint64, values integers) int {
 		r.put(0, word+uint64(length))
 		ends[i] = at + direct.FieldSize(length)
 	}
-	return len(ends)
 }
 
 // putDoubles takes those that a decimal of at most 15 digits reads back as. No two
