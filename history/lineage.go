@@ -1,15 +1,10 @@
 package history
 
 import (
-	"cmp"
-	"context"
 	"maps"
 	"slices"
 
-	"github.com/pipewhy/pwhist/history/internal/atlas"
-	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/link"
-	"github.com/pipewhy/pwhist/store"
 )
 
 // A Node is a dataset of some scope in a namespace.
@@ -29,28 +24,6 @@ type Lineage struct {
 	Unmatched []string
 	// Problems tells of names that fit no dataset or several, and of a cycle.
 	Problems []string
-}
-
-// Lineage returns the graph that was stored with a snapshot, joined to those that
-// the namespace's other scopes had then. A snapshot from before its scope had any
-// lineage gets the scope's latest.
-func (s *Store) Lineage(ctx context.Context, in Scope, ref Ref) (found *Lineage, err error) {
-	err = s.locked(ctx, store.Read, func(db *store.Store) error {
-		entries, err := catalog.Find(db, catalog.Scope(in), nil, cmp.Or(ref, Latest))
-		if err != nil {
-			return err
-		}
-		scopes, err := atlas.Open(db, entries[0].Namespace)
-		if err != nil {
-			return err
-		}
-		graph, err := scopes.At(entries[0])
-		if err == nil {
-			found = describeGraph(graph)
-		}
-		return err
-	})
-	return found, err
 }
 
 func describeGraph(g *link.Graph) *Lineage {

@@ -21,7 +21,7 @@ func linked(id, input string, s shelf) history.Request {
 func (r *rig) edges(ref history.Ref) string {
 	r.t.Helper()
 	var edges []string
-	for _, e := range tests.Must(r.Lineage(r.t.Context(), history.Scope{}, ref)).Edges {
+	for _, e := range tests.Must(r.Why(r.t.Context(), "", history.WhyOptions{At: ref})).Lineage.Edges {
 		edges = append(edges, e.From.Name+">"+e.To.Name)
 	}
 	return strings.Join(edges, " ")

@@ -29,20 +29,19 @@ type Alarm struct {
 	Share            bool
 	// Score is 1 at the edge of what is allowed, and grows beyond it.
 	Score float64
-	// Text gives the measure, its value and its usual range in words.
-	Text string
 
 	found usual.Alarm
 }
 
-func (a Alarm) String() string { return a.Text }
+// String gives the measure, its value and its usual range in words.
+func (a Alarm) String() string { return a.found.String() }
 
 func newAlarms(found []usual.Alarm) []Alarm {
 	var alarms []Alarm
 	for _, a := range found {
 		alarms = append(alarms, Alarm{
 			Measure: a.Name(), Column: a.Column, Value: a.Observed, Low: a.Low, High: a.High,
-			Share: a.IsShare(), Score: a.Score, Text: a.String(), found: a,
+			Share: a.IsShare(), Score: a.Score, found: a,
 		})
 	}
 	return alarms

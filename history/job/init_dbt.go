@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pipewhy/pwhist/history/lineage"
+	"github.com/pipewhy/pwhist/history/internal/dbt"
 )
 
 // InitDBT returns a configuration with one job that captures the tables and views
@@ -53,17 +53,17 @@ func (o InitOptions) InitDBT(manifest string, warehouse Source, env Env) ([]byte
 	return p.Bytes(), nil
 }
 
-func readProject(path string) (*lineage.Project, error) {
+func readProject(path string) (*dbt.Project, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err) // the caller names the path
 	}
 	defer f.Close()
-	return lineage.ReadDBT(f)
+	return dbt.Read(f)
 }
 
 // warehouseKind returns the kind of the database that was named, or else of dbt's adapter.
-func warehouseKind(project *lineage.Project, warehouse Source, env Env) (kind, error) {
+func warehouseKind(project *dbt.Project, warehouse Source, env Env) (kind, error) {
 	if err := checkName(warehouse.Name); err != nil {
 		return 0, err
 	}
@@ -90,8 +90,8 @@ func warehouseKind(project *lineage.Project, warehouse Source, env Env) (kind, e
 
 // splitByDatabase sets apart the tables that one connection cannot reach: those
 // that are not where most of the models are.
-func splitByDatabase(all []lineage.Table, k kind) (tables, elsewhere []lineage.Table) {
-	database := func(t lineage.Table) string {
+func splitByDatabase(all []dbt.Table, k kind) (tables, elsewhere []dbt.Table) {
+	database := func(t dbt.Table) string {
 		if k == kindPostgres {
 			return t.Database
 		}
@@ -101,7 +101,7 @@ func splitByDatabase(all []lineage.Table, k kind) (tables, elsewhere []lineage.T
 	for _, t := range all {
 		models[database(t)] += min(len(t.Code), 1)
 	}
-	home := slices.MaxFunc(all, func(a, b lineage.Table) int { return models[database(a)] - models[database(b)] })
+	home := slices.MaxFunc(all, func(a, b dbt.Table) int { return models[database(a)] - models[database(b)] })
 	for _, t := range all {
 		if database(t) == database(home) {
 			tables = append(tables, t)
@@ -113,7 +113,7 @@ func splitByDatabase(all []lineage.Table, k kind) (tables, elsewhere []lineage.T
 }
 
 // tableName returns the name that a database's source gives a table.
-func tableName(t lineage.Table, k kind) string {
+func tableName(t dbt.Table, k kind) string {
 	if k != kindPostgres {
 		return t.Identifier
 	}
@@ -152,7 +152,7 @@ func (p *proposal) warehouse(s Source) {
 	}
 }
 
-func (p *proposal) dbtDataset(label string, t lineage.Table) {
+func (p *proposal) dbtDataset(label string, t dbt.Table) {
 	if !t.Built && len(t.Key) == 0 {
 		p.comment(3, "dbt knows no key of %s, so it has the table's own, if there is one.", label)
 		return

@@ -13,6 +13,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/pipewhy/pwhist/history/internal/dbt"
 )
 
 // A Config says where a graph comes from. Its parts add up.
@@ -64,7 +66,7 @@ func (r *Relation) ID() string {
 // Load reads the files, and returns the graph, or nil if nothing is declared.
 // Equal declarations give equal graphs, whatever their order.
 func (c *Config) Load() (*Graph, error) {
-	models, err := readFile(c.DBT, "dbt manifest", dbtRelations)
+	models, err := readFile(c.DBT, "dbt manifest", ReadDBT)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +83,20 @@ func (c *Config) Load() (*Graph, error) {
 		g.Upstream[name] = sortedSet(inputs)
 	}
 	return g, nil
+}
+
+// ReadDBT reads the models, snapshots, seeds and sources of a manifest.json, as dbt
+// writes it to its target folder. An ephemeral model counts as part of those that use it.
+func ReadDBT(r io.Reader) ([]Relation, error) {
+	project, err := dbt.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	var relations []Relation
+	for _, t := range project.Tables {
+		relations = append(relations, Relation{Name: t.Name, Inputs: t.Inputs, Code: t.Code})
+	}
+	return relations, nil
 }
 
 func readFile(path, what string, read func(io.Reader) ([]Relation, error)) ([]Relation, error) {

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/pipewhy/pwhist/history/internal/jsonfile"
 )
 
 type event struct {
@@ -66,9 +68,9 @@ type jobRun struct {
 // of the last run if none is complete.
 func ReadOpenLineage(r io.Reader) ([]Relation, error) {
 	log := &eventLog{runs: map[runID]*jobRun{}}
-	d := newDecoder(r)
+	d := jsonfile.NewDecoder(r)
 	for {
-		value, err := next[json.RawMessage](d)
+		value, err := jsonfile.Next[json.RawMessage](d)
 		if errors.Is(err, io.EOF) {
 			return log.relations(), nil
 		}
@@ -102,7 +104,7 @@ func (l *eventLog) addValue(value json.RawMessage) error {
 	for _, text := range values {
 		var e event
 		if err := json.Unmarshal(text, &e); err != nil {
-			return plainly(err)
+			return jsonfile.Plainly(err)
 		}
 		if err := l.add(&e); err != nil {
 			return err

@@ -318,7 +318,7 @@ func story(t *history.Timeline, e *history.Event) []string {
 		parts = append(parts, words.Count(e.Rows, "row"))
 	}
 	if isUnusual(*e) {
-		parts = append(parts, e.Unusual.Alarms[0].Text)
+		parts = append(parts, e.Unusual.Alarms[0].String())
 	}
 	for _, cause := range t.Causes(e) {
 		parts = append(parts, cause.String())

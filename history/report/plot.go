@@ -52,7 +52,7 @@ func newPlot(samples []history.Sample, alarm history.Alarm, snapshot string) *pl
 	}
 	y := scaleOf(slices.Min(values), slices.Max(values))
 	p := &plot{
-		Title: clip(alarm.Text, longestLine), BandY: y(alarm.High) - 1.5, BandHeight: y(alarm.Low) - y(alarm.High) + 3,
+		Title: clip(alarm.String(), longestLine), BandY: y(alarm.High) - 1.5, BandHeight: y(alarm.Low) - y(alarm.High) + 3,
 		First: samples[0].Time.Format("2 Jan"), Last: samples[len(samples)-1].Time.Format("2 Jan"),
 	}
 	var line []string

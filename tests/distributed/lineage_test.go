@@ -25,7 +25,7 @@ jobs:
 	expect.NoError(t, os.WriteFile(filepath.Join(f.dir, "t.csv"), []byte(asCSV(rows(10, 0))), 0o600))
 	f.verdict(f.begin("--parts", "2", "--allow-first"), 0)
 	var edges []string
-	for _, e := range expect.Must(f.store.Lineage(t.Context(), history.Scope{}, history.Latest)).Edges {
+	for _, e := range expect.Must(f.store.Why(t.Context(), "", history.WhyOptions{})).Lineage.Edges {
 		edges = append(edges, e.From.Name+">"+e.To.Name)
 	}
 	expect.Equal(t, fmt.Sprint(edges), "[a>b b>c]")

@@ -215,7 +215,7 @@ func (p *Patch) noteLaterChange() error {
 		return nil
 	}
 	pair, err := p.pairWithNewest()
-	if err != nil || pair.After.Dataset.State == p.Plan.Pair.After.Dataset.State {
+	if err != nil || pair.After.State == p.Plan.Pair.After.State {
 		return err
 	}
 	p.adviser().Note(advice.CauseChangedSince, "it has changed since "+p.From.ID+", and a row that was edited in any column is passed over; "+

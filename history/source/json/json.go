@@ -28,7 +28,7 @@ type Format struct {
 	// one object.
 	Rest string
 	// RowsAt is the path, such as "result.items", of the array that holds the rows,
-	// or of the object that holds them by key: see [KeyColumn]. A path goes into
+	// or of the object that holds them by key, as a column _key. A path goes into
 	// every element of an array on its way, and "." is the whole document.
 	RowsAt string
 	// Names are the columns of rows that are arrays. The default is a list that

@@ -61,8 +61,8 @@ func (r *reader) open(ctx context.Context, opts source.ReadOptions) (err error) 
 	for _, name := range names {
 		r.header.Columns = append(r.header.Columns, record.Column{Name: name, Tag: record.Dynamic})
 	}
-	if r.shape != nil && r.shape.keyed && slices.Contains(names, KeyColumn) {
-		r.header.Key = []string{KeyColumn}
+	if r.shape != nil && r.shape.keyed && slices.Contains(names, keyColumn) {
+		r.header.Key = []string{keyColumn}
 	}
 	// A column is not the same thing when it is a path, or stands for other keys.
 	if rest := r.format.Rest; rest != "" {

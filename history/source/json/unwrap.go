@@ -16,8 +16,8 @@ import (
 	"github.com/pipewhy/pwhist/history/source"
 )
 
-// KeyColumn is the column for the keys of rows that an object holds by key.
-const KeyColumn = "_key"
+// keyColumn is the column for the keys of rows that an object holds by key.
+const keyColumn = "_key"
 
 // An unwrapper rewrites the rows at a path as one array of objects, on the lines
 // where they stand. The rest of the package then reads that.
@@ -173,7 +173,7 @@ func (u *unwrapper) member() {
 		u.err = errLearned
 		return
 	}
-	u.object = u.key(append(u.object[:0], `{"`+KeyColumn+`":`...))
+	u.object = u.key(append(u.object[:0], `{"`+keyColumn+`":`...))
 	u.row = u.take(u.row[:0])
 	if u.err != nil {
 		return

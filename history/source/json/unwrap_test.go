@@ -45,7 +45,7 @@ func TestRowsAt(t *testing.T) {
 				table, err := read(json.Format{RowsAt: c.path, Names: c.names}, c.data, chunk)
 				expect.NoError(t, err)
 				expect.Equal(t, show(table), c.want)
-				expect.Equal(t, slices.Equal(table.Header.Key, []string{json.KeyColumn}), strings.HasPrefix(c.want, json.KeyColumn))
+				expect.Equal(t, slices.Equal(table.Header.Key, []string{"_key"}), strings.HasPrefix(c.want, "_key"))
 			}
 			if c.advised {
 				whole := expect.Must(read(json.Format{}, c.data, 0))

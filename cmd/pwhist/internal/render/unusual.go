@@ -18,7 +18,7 @@ func UnusualLines(u *history.Unusual) (lines []string) {
 		return []string{"mending: it undoes what was unusual since " + u.Mends}
 	}
 	for _, a := range u.Alarms[:min(len(u.Alarms), maxAlarms)] {
-		lines = append(lines, "unusual: "+a.Text)
+		lines = append(lines, "unusual: "+a.String())
 	}
 	if more := len(u.Alarms) - len(lines); more > 0 {
 		lines[len(lines)-1] += fmt.Sprintf(" (and %s)", Count(more, "more measure"))
@@ -40,7 +40,7 @@ type alarmJSON struct {
 func alarmsOf(alarms []history.Alarm) []alarmJSON {
 	out := []alarmJSON{}
 	for _, a := range alarms {
-		out = append(out, alarmJSON{a.Measure, optional(a.Column), a.Value, a.Low, a.High, a.Share, a.Score, a.Text})
+		out = append(out, alarmJSON{a.Measure, optional(a.Column), a.Value, a.Low, a.High, a.Share, a.Score, a.String()})
 	}
 	return out
 }

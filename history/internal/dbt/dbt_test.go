@@ -1,4 +1,4 @@
-package lineage
+package dbt
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 
 func spellProject(t *testing.T, manifest string) string {
 	t.Helper()
-	project, err := ReadDBT(strings.NewReader(manifest))
+	project, err := Read(strings.NewReader(manifest))
 	expect.NoError(t, err)
 	var text strings.Builder
 	for _, table := range project.Tables {
@@ -35,7 +35,7 @@ dw.marts.fct_sales <- [dw.raw.prices dw.raw.till_sales] key [shop ticket] view f
 dw.marts.shops <- [dw.marts.daily] key [shop] view false map[shops:dddd]
 dw.raw.prices <- [] key [item day] view false
 dw.raw.till_sales <- [] key [ID] view false`
-	manifest := string(expect.Must(os.ReadFile("testdata/manifest.json")))
+	manifest := string(expect.Must(os.ReadFile("../../lineage/testdata/manifest.json")))
 	expect.Equal(t, spellProject(t, manifest), want)
 	expect.Equal(t, spellProject(t, "\ufeff"+strings.ReplaceAll(manifest, "\n", "\r\n")), want)
 	utf16 := expect.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(manifest))
@@ -52,7 +52,7 @@ func TestWhatIsNoManifest(t *testing.T) {
 		`{"results": []}`:   `it has no "nodes"`,
 		`{"nodes": {}, "metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/catalog/v1.json"}}`: "name manifest.json",
 	} {
-		_, err := ReadDBT(strings.NewReader(text))
+		_, err := Read(strings.NewReader(text))
 		expect.Says(t, err, want)
 	}
 }
@@ -67,7 +67,7 @@ func TestOddManifestsEnd(t *testing.T) {
 }
 
 func TestManifestOfARealRun(t *testing.T) {
-	manifest, err := os.ReadFile("../../../shared/corpus/lineage/dbt-manifest.json")
+	manifest, err := os.ReadFile("../../../../shared/corpus/lineage/dbt-manifest.json")
 	if err != nil {
 		t.Skip("the corpus is absent")
 	}

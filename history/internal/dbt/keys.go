@@ -1,4 +1,4 @@
-package lineage
+package dbt
 
 import (
 	"cmp"
@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// dbtKeys has the members of a node that tell of keys. Its primary_key is not
+// keys has the members of a node that tell of keys. Its primary_key is not
 // among them, since dbt infers that even from a test that is disabled.
-type dbtKeys struct {
+type keys struct {
 	Constraints []dbtConstraint `json:"constraints"`
 	Columns     map[string]struct {
 		Constraints []dbtConstraint `json:"constraints"`
@@ -60,7 +60,7 @@ func (l *columnList) UnmarshalJSON(data []byte) error {
 
 // testedKeys returns, for each node, the columns that an enabled test finds unique
 // in all rows. It prefers a column that is also tested to be never null.
-func (m *dbtManifest) testedKeys() map[string][]string {
+func (m *manifest) testedKeys() map[string][]string {
 	type column struct{ node, name string }
 	unique := map[string][][]string{}
 	notNull := map[column]bool{}
@@ -90,7 +90,7 @@ func (m *dbtManifest) testedKeys() map[string][]string {
 
 // key returns the node's primary key, or else the tested one, or else the key by
 // which an incremental model is merged.
-func (n *dbtNode) key(tested []string) []string {
+func (n *node) key(tested []string) []string {
 	for _, c := range n.Constraints {
 		if c.Type == "primary_key" && len(c.Columns) > 0 {
 			return c.Columns

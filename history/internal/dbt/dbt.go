@@ -1,4 +1,5 @@
-package lineage
+// Package dbt reads the tables, keys and edges of a dbt manifest.
+package dbt
 
 import (
 	"cmp"
@@ -8,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pipewhy/pwhist/history/internal/jsonfile"
 )
 
 // A Project is what a dbt manifest says of the tables that dbt reads and writes.
@@ -21,7 +24,11 @@ type Project struct {
 // A Table is a relation of a dbt project. An ephemeral model is none: its inputs
 // and its checksum count as those of the models that use it.
 type Table struct {
-	Relation
+	// Name, Inputs and Code are as in lineage.Relation.
+	Name   string
+	Inputs []string
+	Code   map[string]string
+
 	Database, Schema, Identifier string
 	// Built is false for a source that dbt only reads. View is true for a view or a materialized view.
 	Built, View bool
@@ -29,17 +36,17 @@ type Table struct {
 	Key []string
 }
 
-type dbtManifest struct {
+type manifest struct {
 	Metadata struct {
 		Version string `json:"dbt_schema_version"`
 		Project string `json:"project_name"`
 		Adapter string `json:"adapter_type"`
 	} `json:"metadata"`
-	Nodes   map[string]*dbtNode `json:"nodes"`
-	Sources map[string]*dbtNode `json:"sources"`
+	Nodes   map[string]*node `json:"nodes"`
+	Sources map[string]*node `json:"sources"`
 }
 
-type dbtNode struct {
+type node struct {
 	Type       string `json:"resource_type"`
 	Name       string `json:"name"`
 	Database   string `json:"database"`
@@ -59,31 +66,31 @@ type dbtNode struct {
 	DependsOn struct {
 		Nodes []string `json:"nodes"`
 	} `json:"depends_on"`
-	dbtKeys
+	keys
 }
 
-func (n *dbtNode) enabled() bool { return n != nil && (n.Config.Enabled == nil || *n.Config.Enabled) }
+func (n *node) enabled() bool { return n != nil && (n.Config.Enabled == nil || *n.Config.Enabled) }
 
-func (n *dbtNode) ephemeral() bool { return n.Config.Materialized == "ephemeral" }
+func (n *node) ephemeral() bool { return n.Config.Materialized == "ephemeral" }
 
-func (n *dbtNode) hasSQL() bool { return n.Type == "model" || n.Type == "snapshot" }
+func (n *node) hasSQL() bool { return n.Type == "model" || n.Type == "snapshot" }
 
-func (n *dbtNode) isTable() bool {
+func (n *node) isTable() bool {
 	return n.enabled() && !n.ephemeral() && (n.hasSQL() || n.Type == "seed" || n.Type == "source")
 }
 
-func (n *dbtNode) identifier() string { return cmp.Or(n.Identifier, n.Alias, n.Name) }
+func (n *node) identifier() string { return cmp.Or(n.Identifier, n.Alias, n.Name) }
 
 // relation returns a name that is the same for a seed and a source of one table.
-func (n *dbtNode) relation() string {
+func (n *node) relation() string {
 	parts := []string{n.Database, n.Schema, n.identifier()}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return strings.ToLower(strings.Join(parts, "."))
 }
 
-// ReadDBT reads a manifest.json, as dbt writes it to its target folder.
-func ReadDBT(r io.Reader) (*Project, error) {
-	m, err := next[dbtManifest](newDecoder(r))
+// Read reads a manifest.json, as dbt writes it to its target folder.
+func Read(r io.Reader) (*Project, error) {
+	m, err := jsonfile.Next[manifest](jsonfile.NewDecoder(r))
 	switch {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("it is empty")
@@ -98,19 +105,7 @@ func ReadDBT(r io.Reader) (*Project, error) {
 	return &Project{Name: m.Metadata.Project, Adapter: m.Metadata.Adapter, Tables: m.tables()}, nil
 }
 
-func dbtRelations(r io.Reader) ([]Relation, error) {
-	project, err := ReadDBT(r)
-	if err != nil {
-		return nil, err
-	}
-	var relations []Relation
-	for _, t := range project.Tables {
-		relations = append(relations, t.Relation)
-	}
-	return relations, nil
-}
-
-func (m *dbtManifest) tables() []Table {
+func (m *manifest) tables() []Table {
 	tested := m.testedKeys()
 	byName := map[string]*Table{}
 	for _, id := range slices.Sorted(maps.Keys(m.Nodes)) {
@@ -120,7 +115,7 @@ func (m *dbtManifest) tables() []Table {
 		}
 		t := byName[n.relation()]
 		if t == nil {
-			t = &Table{Relation: Relation{Name: n.relation()}, Database: n.Database, Schema: n.Schema, Identifier: n.identifier()}
+			t = &Table{Name: n.relation(), Database: n.Database, Schema: n.Schema, Identifier: n.identifier()}
 			byName[t.Name] = t
 		}
 		t.Built = t.Built || n.Type != "source"
@@ -128,12 +123,12 @@ func (m *dbtManifest) tables() []Table {
 		if t.Key == nil {
 			t.Key = n.key(tested[id])
 		}
-		m.gather(&t.Relation, id, map[string]bool{})
+		m.gather(t, id, map[string]bool{})
 	}
 	var tables []Table
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		t := byName[name]
-		t.Inputs = sortedSet(t.Inputs)
+		t.Inputs = slices.Compact(slices.Sorted(slices.Values(t.Inputs)))
 		tables = append(tables, *t)
 	}
 	return tables
@@ -143,7 +138,7 @@ func (m *dbtManifest) tables() []Table {
 const checksumDigits = 16
 
 // gather adds a node's checksum and inputs to r, and walks through ephemeral models.
-func (m *dbtManifest) gather(r *Relation, id string, seen map[string]bool) {
+func (m *manifest) gather(r *Table, id string, seen map[string]bool) {
 	if seen[id] {
 		return
 	}

@@ -1,4 +1,5 @@
-package lineage
+// Package jsonfile decodes the JSON files of other tools, as people save them.
+package jsonfile
 
 import (
 	"encoding/json"
@@ -15,32 +16,32 @@ const maxBytes = 512 << 20
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
 
-// A decoder reads JSON values, in UTF-8 or with a byte-order mark in UTF-16.
-type decoder struct {
+// A Decoder reads JSON values, in UTF-8 or with a byte-order mark in UTF-16.
+type Decoder struct {
 	text io.LimitedReader
 	json *json.Decoder
 }
 
-func newDecoder(r io.Reader) *decoder {
-	d := new(decoder)
+func NewDecoder(r io.Reader) *Decoder {
+	d := new(Decoder)
 	d.text.R = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 	d.json = json.NewDecoder(&d.text)
 	return d
 }
 
-// next reads one value. It returns io.EOF if there is none.
-func next[T any](d *decoder) (T, error) {
+// Next reads one value. It returns io.EOF if there is none.
+func Next[T any](d *Decoder) (T, error) {
 	var value T
 	d.text.N = maxBytes
 	err := d.json.Decode(&value)
 	if err != nil && d.text.N == 0 {
 		return value, errTooLarge
 	}
-	return value, plainly(err)
+	return value, Plainly(err)
 }
 
-// plainly rewords the errors that speak of Go's types.
-func plainly(err error) error {
+// Plainly rewords the errors that speak of Go's types.
+func Plainly(err error) error {
 	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if misfit.Field == "" {
 			return fmt.Errorf("it is a JSON %s, not an object", misfit.Value)
