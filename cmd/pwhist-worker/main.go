@@ -97,7 +97,23 @@ in temporal.toml.`,
 	flags.StringVar(&a.queue, "task-queue", temporal.DefaultTaskQueue, "`NAME` of the fleet; each store has its own")
 	flags.StringVar(&a.logLevel, "log-level", "", "`LEVEL`: debug, info, warn or error (default info for run, else warn)")
 	root.AddCommand(a.runCommand(), a.startCommand(), a.scheduleCommand(), versionCommand())
+	addCompletion(root)
 	return root
+}
+
+func addCompletion(root *cobra.Command) {
+	values := map[string][]string{
+		"accel":     {"auto", "portable", "avx2", "avx512", "neon", "cuda"},
+		"against":   {"last-passed", "last-complete"},
+		"format":    {"text", "json"},
+		"log-level": {"debug", "info", "warn", "error"},
+	}
+	for _, cmd := range append(root.Commands(), root) {
+		for name, words := range values {
+			// Registering fails only for a flag that the command does not have.
+			_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+		}
+	}
 }
 
 // dial has no default address, so that a job never goes to a server by accident.

@@ -25,6 +25,8 @@ func TestCommandLine(t *testing.T) {
 		{"version", 0, "pwhist-worker "},
 		{"start --help", 0, "3 cannot tell"},
 		{"strat", 2, "Did you mean this?\nstart"}, //nolint:misspell // The mistake is the test.
+		{"__complete start --format j", 0, "json"},
+		{"__complete run --log-level w", 0, "warn"},
 		{"run", 2, "no Temporal server is named"},
 		{"run --slots 0", 2, "0 with --store"},
 		{"run --memory much", 2, "such as 2GiB"},

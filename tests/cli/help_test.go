@@ -7,13 +7,20 @@ import (
 	"unicode/utf8"
 )
 
+// commands returns those that pwhist's help lists.
+func (f *folder) commands() (names []string) {
+	f.t.Helper()
+	for _, found := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(f.run(0, "--help").stdout, -1) {
+		names = append(names, found[1])
+	}
+	return names
+}
+
 func TestHelpFitsAndHasExamples(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	commands := []string{"", "completion bash", "completion zsh", "completion fish", "completion powershell"}
-	for _, found := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(f.run(0, "--help").stdout, -1) {
-		commands = append(commands, found[1])
-	}
+	commands = append(commands, f.commands()...)
 	if len(commands) < 25 || commands[5] != "capture" || commands[6] != "init" {
 		t.Fatalf("the commands are %q", commands)
 	}

@@ -170,10 +170,7 @@ last-complete, @DATE or @TIMESTAMP.`,
 const listsRows = "lists-rows"
 
 func (a *app) setUp(cmd *cobra.Command) error {
-	formats := []render.Format{render.Text, render.JSON}
-	if _, ok := cmd.Annotations[listsRows]; ok {
-		formats = append(formats, render.JSONL, render.CSV, render.Markdown)
-	}
+	formats := formatsOf(cmd)
 	if a.out.Format = render.Format(a.format); !slices.Contains(formats, a.out.Format) {
 		return usage("%s has no format %q; it has %s", cmd.Name(), a.format, strings.ReplaceAll(strings.Trim(fmt.Sprint(formats), "[]"), " ", ", "))
 	}

@@ -56,40 +56,79 @@ func datasets(ctx context.Context, store *history.Store, in history.Scope) (name
 // complete completes each argument from its candidates. The last serve for all that follow.
 func (a *app) complete(positions ...candidates) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 		a.resources.LockTimeout = 300 * time.Millisecond
 		store, err := a.open()
 		if err != nil {
-			return nil, directive
+			return offer(nil, prefix)
 		}
-		found := positions[min(len(args), len(positions)-1)](cmd.Context(), store, a.scope)
-		return slices.DeleteFunc(found, func(name string) bool {
-			// Names come from data, and some shells expand what they are offered.
-			return !strings.HasPrefix(name, prefix) || render.Safe(name) != name || strings.ContainsAny(name, "`$")
-		}), directive
+		list := positions[min(len(args), len(positions)-1)]
+		return offer(list(cmd.Context(), store, a.scope), prefix)
+	}
+}
+
+// offer keeps the names that start with prefix, in their order.
+func offer(names []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		// Names come from data, and some shells expand what they are offered.
+		return !strings.HasPrefix(name, prefix) || render.Safe(name) != name || strings.ContainsAny(name, "`$")
+	})
+	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+// completeJobs offers the jobs of the configuration.
+func (a *app) completeJobs(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []string
+	if file, _ := a.config(); file != nil {
+		for _, j := range file.Jobs {
+			names = append(names, j.Name)
+		}
+	}
+	return offer(names, prefix)
+}
+
+func completeFormats(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []string
+	for _, format := range formatsOf(cmd) {
+		names = append(names, string(format))
+	}
+	return offer(names, prefix)
+}
+
+func words(fixed ...string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return offer(slices.Clone(fixed), prefix)
 	}
 }
 
 func (a *app) addCompletion(root *cobra.Command) {
-	words := func(words ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
-	}
-	levels := words("dataset", "record", "value")
+	// A flag's name means the same in every command, with or without a side's prefix.
 	flags := map[string]cobra.CompletionFunc{
-		"scope": a.complete(scopes), "against": a.complete(snapshots),
-		"format":     words("text", "json", "jsonl", "csv", "markdown"),
-		"resolution": levels, "diff-resolution": levels, "thin-to": words("dataset", "record"),
-		"profile": words("strict", "logical"), "ragged": words("pad", "skip"),
-		"status": words("same", "changed", "added", "removed", "unknown", "incomparable"),
-		"sql":    words("postgres", "mysql", "sqlite"), "output-format": words("csv", "tsv", "jsonl", "json", "parquet"),
-		"input-format": words("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "file"),
-		"dialect":      words("spark", "mysql", "postgres", "redshift", "hive"),
+		"accel":           words("auto", "portable", "avx2", "avx512", "neon", "cuda"),
+		"add-to":          a.completeJobs,
+		"against":         a.complete(snapshots),
+		"dialect":         words("spark", "mysql", "postgres", "redshift", "hive"),
+		"diff-resolution": words("dataset", "record", "value"),
+		"format":          completeFormats,
+		"input-format":    words("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "file"),
+		"job":             a.completeJobs,
+		"output-format":   words("csv", "tsv", "jsonl", "json", "parquet"),
+		"profile":         words("strict", "logical"),
+		"ragged":          words("pad", "skip"),
+		"resolution":      words("dataset", "record", "value"),
+		"scope":           a.complete(scopes),
+		"sql":             words("postgres", "mysql", "sqlite"),
+		"status":          words("same", "changed", "added", "removed", "unknown", "incomparable"),
+		"thin-to":         words("dataset", "record"),
 	}
 	for _, cmd := range append(root.Commands(), root) {
+		// Registering fails only for a flag that the command does not have.
 		for name, complete := range flags {
-			if cmd.Flags().Lookup(name) != nil || cmd.PersistentFlags().Lookup(name) != nil {
-				_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails only for a flag that is not there
+			for _, side := range []string{"", "old-", "new-"} {
+				_ = cmd.RegisterFlagCompletionFunc(side+name, complete)
 			}
+		}
+		if cmd.Name() == "why" { // elsewhere --since takes only a time
+			_ = cmd.RegisterFlagCompletionFunc("since", a.complete(snapshots))
 		}
 	}
 	root.InitDefaultCompletionCmd()
@@ -113,4 +152,12 @@ func describeCompletion(cmd *cobra.Command) {
 	for _, shell := range cmd.Commands() {
 		shell.Short, shell.Long, shell.Example = "Print the script for "+shell.Name(), "", examples[shell.Name()]
 	}
+}
+
+// formatsOf lists the values of --format that a command takes.
+func formatsOf(cmd *cobra.Command) []render.Format {
+	if _, ok := cmd.Annotations[listsRows]; ok {
+		return []render.Format{render.Text, render.JSON, render.JSONL, render.CSV, render.Markdown}
+	}
+	return []render.Format{render.Text, render.JSON}
 }
