@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -108,16 +111,59 @@ func objects(v any, visit func(map[string]any)) {
 	}
 }
 
+// everyCommand is a run of each command that can print JSON, in an order that works.
+var everyCommand = []string{
+	"capture orders=mon.csv --key id --keep-values", "capture orders=tue.csv --key id --keep-values --diff",
+	"diff --common-columns", "drill orders --record 1003", "drill nothing", "timeline orders --record 1003",
+	"compare mon.csv tue.csv", "explain orders", "why orders", "report --output report.html",
+	"restore orders --output restored.csv", "patch orders latest latest~1 --sql sqlite --output undo.sql", "accept latest",
+	"log", "show", "export", "import other.json --store other.db",
+	"verify", "pin latest", "unpin latest", "forget --keep-last 1", "compact", "backup copy.db", "migrate",
+	"version", "accel", "init mon.csv", "capture mon.csv --id p --part 1/2 --output 1.part", "commit 1.part",
+}
+
+func TestSchemaIsTriedOnEveryCommand(t *testing.T) {
+	t.Parallel()
+	tried := []string{"help", "completion"} // these print no JSON
+	for _, line := range everyCommand {
+		tried = append(tried, strings.Fields(line)[0])
+	}
+	for _, command := range newFolder(t).commands() {
+		if !slices.Contains(tried, command) {
+			t.Errorf("%s is not in everyCommand, so its JSON is not held to the schema", command)
+		}
+	}
+}
+
+// A member that is seldom written may be in no test's output.
+func TestSchemaNamesEveryMemberThatCanBeWritten(t *testing.T) {
+	t.Parallel()
+	schema := string(expect.Must(os.ReadFile(repository + "/docs/schema/pwhist.schema.json")))
+	sources := expect.Must(filepath.Glob(repository + "/cmd/pwhist/internal/render/*.go"))
+	sources = append(sources, repository+"/history/temporal/verdict.go")
+	tag := regexp.MustCompile(`json:"(\w+)`)
+	members := 0
+	for _, path := range sources {
+		for _, found := range tag.FindAllSubmatch(expect.Must(os.ReadFile(path)), -1) {
+			members++
+			if !strings.Contains(schema, fmt.Sprintf("%q:", found[1])) {
+				t.Errorf("%s writes %s, which the schema lacks", path, found[1])
+			}
+		}
+	}
+	if members < 100 {
+		t.Errorf("only %d members were found, so the JSON is written somewhere else", members)
+	}
+}
+
 func TestSchemaRefusesWrongMissingAndUnknownFields(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t).copySamples()
-	optional := strings.Fields("snapshot labels values inventory key_id generation advice causes gate explanations")
-	for _, line := range []string{
-		"capture orders=mon.csv --key id --keep-values", "capture orders=tue.csv --key id --keep-values --diff",
-		"diff --common-columns", "drill orders --record 1003", "drill nothing", "timeline orders --record 1003", "compare mon.csv tue.csv",
-		"log", "show", "export", "verify", "pin latest", "unpin latest", "forget --keep-last 1", "compact", "backup copy.db", "migrate",
-		"version", "init mon.csv", "capture mon.csv --id p --part 1/2 --output 1.part", "commit 1.part",
-	} {
+	optional := strings.Fields("snapshot labels values inventory key_id generation advice causes gate explanations acceptances")
+	optionalIn := map[string][]string{"explain": {"before_value", "after_value"}}
+	f.run(0, "capture mon.csv --store first.db")
+	f.run(0, "export --store first.db --output other.json")
+	for _, line := range everyCommand {
 		p := f.command(line + " --format json")
 		document, shape := decode[any](t, p.start().wait(0, 1, 3).stdout), shapeOf(p.Args[1:])
 		expect.NoError(t, validate("", document))
@@ -133,7 +179,7 @@ func TestSchemaRefusesWrongMissingAndUnknownFields(t *testing.T) {
 			for name, value := range maps.Clone(object) {
 				object[name] = -1.0
 				refused("-1 for " + name)
-				if delete(object, name); !slices.Contains(optional, name) {
+				if delete(object, name); !slices.Contains(optional, name) && !slices.Contains(optionalIn[shape], name) {
 					refused("no " + name)
 				}
 				object[name] = value

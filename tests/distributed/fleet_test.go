@@ -24,6 +24,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
@@ -208,6 +209,9 @@ func (f *fleet) verdict(p *process, exit int) (v temporal.Verdict) {
 		f.t.Fatalf("exit code %d, want %d", got, exit)
 	}
 	expect.NoError(f.t, json.Unmarshal([]byte(p.stdout.String()), &v))
+	schema := expect.Must(jsonschema.NewCompiler().Compile("../../docs/schema/pwhist.schema.json#/$defs/verdict"))
+	document := expect.Must(jsonschema.UnmarshalJSON(strings.NewReader(p.stdout.String())))
+	expect.NoError(f.t, schema.Validate(document))
 	return v
 }
 
