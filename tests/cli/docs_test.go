@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -110,7 +111,8 @@ func TestShows(t *testing.T) {
 
 // TestTranscripts runs each page's console blocks in one shell. Its folder has the
 // sample files, both at the top and where a clone has them. A page
-// that goes into the folder "incident" finds it as the tour prepares it.
+// that goes into the folder "incident" finds it as the tour prepares it, and
+// one that lists a whole Go program finds it built as "watcher".
 func TestTranscripts(t *testing.T) {
 	t.Parallel()
 	pages, err := fs.Glob(os.DirFS(repository), "README.md")
@@ -130,7 +132,7 @@ func TestTranscripts(t *testing.T) {
 			t.Errorf("%s: %v", page, err)
 		}
 		if total += len(steps); len(steps) > 0 {
-			t.Run(page, func(t *testing.T) { runTranscript(t, page, steps) })
+			t.Run(page, func(t *testing.T) { runTranscript(t, page, string(text), steps) })
 		}
 	}
 	if total == 0 {
@@ -138,12 +140,23 @@ func TestTranscripts(t *testing.T) {
 	}
 }
 
-func runTranscript(t *testing.T, page string, steps []step) {
+var wholeProgram = regexp.MustCompile("(?s)```go\n(package main\n.*?)```")
+
+func runTranscript(t *testing.T, page, text string, steps []step) {
 	t.Parallel()
 	f := newFolder(t).copySamples()
 	expect.NoError(t, os.CopyFS(f.path("docs/examples/data"), os.DirFS(samples)))
 	if slices.ContainsFunc(steps, func(s step) bool { return s.command == "cd incident" }) {
 		expect.NoError(t, incident.Prepare(t.Context(), f.path("incident")))
+	}
+	expect.NoError(t, os.CopyFS(f.path("docs/examples/migration"), os.DirFS(repository+"/docs/examples/migration")))
+	if found := wholeProgram.FindStringSubmatch(text); found != nil {
+		f.write("main.go", found[1])
+		// The file is outside the module, so it can import only what is public.
+		out, err := exec.CommandContext(t.Context(), "go", "build", "-o", f.path("watcher"), f.path("main.go")).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", page, err, out)
+		}
 	}
 	script := "exec 2>&1\n"
 	for _, s := range steps {

@@ -1,3 +1,3 @@
 // Package findings measures how often explain names a planted fault. It has only
-// tests. docs/explain.md gives the method and the figures.
+// tests. docs/accuracy.md gives the method and the figures.
 package findings

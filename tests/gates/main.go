@@ -1,5 +1,5 @@
 // Command gates measures the learned gate on simulated pipelines, and prints the
-// figures that docs/learning.md publishes.
+// figures that docs/accuracy.md publishes.
 package main
 
 import (

@@ -99,7 +99,7 @@ func TestCleanHistoriesHaveNoOrigin(t *testing.T) {
 }
 
 // TestFirstOriginIsThePlantedFault asks about each fault, from the last table that is
-// built from it. docs/incidents.md has the figures of a long run, and its flags.
+// built from it. docs/accuracy.md has the figures of a long run, and its flags.
 func TestFirstOriginIsThePlantedFault(t *testing.T) {
 	var all tally
 	for i, l := range layouts {

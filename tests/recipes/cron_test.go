@@ -18,6 +18,7 @@ const installedScript = "/usr/local/bin/check-orders.sh"
 func cronSite(t *testing.T) (s *site, script string) {
 	s = newSite(t)
 	s.env = append(s.env, "PWHIST_STORE="+s.store, "ORDERS_EXPORTS="+s.exports, "ORDERS_METRICS="+filepath.Join(s.dir, "orders.prom"))
+	s.env = append(s.env, "ORDERS_CONFIG="+example(t, "pwhist.yaml"))
 	return s, example(t, "cron/check-orders.sh")
 }
 
@@ -72,7 +73,11 @@ func TestScriptForgetsOnlyAfterAPass(t *testing.T) {
 	s.run(1, script, days[31])
 	s.wantDays(days[:32]...)
 
+	// The same data goes on failing until it is accepted.
 	s.export(days[32], truncated(mon))
+	s.run(1, script, days[32])
+	s.wantDays(days...)
+	s.run(0, pwhist, "accept", "orders-"+days[32])
 	stdout, _ := s.run(0, script, days[32])
 	wantText(t, stdout, "Compacted")
 	s.wantDays(append([]string{"2026-02-28"}, days[3:]...)...)

@@ -64,4 +64,10 @@ func TestWorkersLeavePartsForTheCommit(t *testing.T) {
 	site().run(3, example(t, "workers/part.sh"), "2026-03-05", "1", "1")
 	keeper.run(2, commit, "2026-03-05")
 	keeper.wantDays("2026-03-02", "2026-03-03", "2026-03-04")
+
+	t.Log("the lost rows are still lost")
+	upload("2026-03-06", truncated(sample(t, "mon")))
+	work("2026-03-06", "1", "2", "3")
+	stdout, _ = keeper.run(1, commit, "2026-03-06")
+	wantText(t, stdout, "orders-2026-03-03 -> orders-2026-03-06")
 }

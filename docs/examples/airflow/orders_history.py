@@ -1,6 +1,7 @@
-"""Capture each day's orders export, and stop the DAG if too much of it changed.
+"""Capture each day's orders export, and stop the DAG if the gate fails.
 
-Set the Airflow variables `orders_exports` (a folder) and `pwhist_store` (a file).
+Set the Airflow variables `orders_exports` (a folder) and `pwhist_config` (the path
+of pwhist.yaml, which has the job and names the store).
 The task must run on the machine whose local disk has the store.
 """
 
@@ -11,7 +12,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG
 
-VERDICTS = {1: "more changed than the budget allows", 3: "cannot tell what changed"}
+VERDICTS = {1: "the gate failed", 3: "cannot tell what changed"}
 
 
 class PwhistOperator(BashOperator):
@@ -41,13 +42,11 @@ with DAG(
         retries=2,
         # Templated values go through the environment, so the shell never parses them.
         bash_command="""
-            exec pwhist capture "orders=$EXPORTS/orders-$DAY.csv" --key id --keep-values \
-                --id "$SNAPSHOT" --time "$MOMENT" --require-complete \
-                --diff --allow-first --max-changed 25% --max-added 25% --max-removed 1
+            exec pwhist capture --config "$CONFIG" --id "$SNAPSHOT" --time "$MOMENT" --allow-first
         """,
         env={
-            "PWHIST_STORE": "{{ var.value.pwhist_store }}",
-            "EXPORTS": "{{ var.value.orders_exports }}",
+            "CONFIG": "{{ var.value.pwhist_config }}",
+            "ORDERS_EXPORTS": "{{ var.value.orders_exports }}",
             "SNAPSHOT": "{{ dag.dag_id }}.{{ task.task_id }}.{{ run_id }}",
             "MOMENT": "{{ " + MOMENT + ".isoformat() }}",
             "DAY": "{{ " + MOMENT + " | ds }}",

@@ -1,6 +1,6 @@
 // Package trace follows unusual steps upstream, to the datasets in which they
 // first show. It does no I/O, and what it finds is evidence, never a cause.
-// docs/incidents.md describes the rules.
+// docs/why.md describes the rules.
 package trace
 
 import (
