@@ -94,7 +94,10 @@ func newHeader(columns []Column, rename map[string]string) (*header, error) {
 			h.renamed[i], seen[i] = rename[from], true
 		}
 	}
-	h.byRenamed = indexNames(h.renamed)
+	h.byRenamed = h.byLabel
+	if len(seen) > 0 {
+		h.byRenamed = indexNames(h.renamed)
+	}
 	return h, nil
 }
 

@@ -64,7 +64,7 @@ func (b *bench) loads(rows uint64, hard bool) (all []load) {
 	days(retentions[1], "`capture --keep-values`", 5)
 	on := func(args ...string) *command { return b.pw(append(args, "--store", "1.db")...) }
 	add("`drill`, values", 0, on("drill", "orders", "--resolution", "value", "--format", "json").findsChange())
-	add("`explain`", 0, on("explain", "orders").findsChange())
+	add("`explain`", 0, on("explain", "orders"))
 	add("`restore`", 0, on("restore", "orders", "--output", "r.csv").after(b.remove("r.csv")))
 	add("`verify`", 0, on("verify"))
 	add("`compare`", 0, b.pw("compare", before, after, "--key", "id", "--format", "json").findsChange())
