@@ -113,7 +113,8 @@ func open(name string, list []candidate) (Backend, error) {
 	err := errors.New("this build has none of that name")
 	if i := slices.IndexFunc(list, func(c candidate) bool { return c.name == name }); i >= 0 {
 		var b backend
-		if b, err = list[i].open(); err == nil {
+		b, err = list[i].open()
+		if err == nil {
 			return b, nil
 		}
 	}

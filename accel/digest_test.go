@@ -31,7 +31,8 @@ func TestArithmeticMatchesBigIntegers(t *testing.T) {
 		if toBig(sum).Cmp(want.Mod(want, modulus)) != 0 {
 			t.Fatalf("%x + %x = %x", x, y, sum)
 		}
-		if sum.Sub(&y); sum != x {
+		sum.Sub(&y)
+		if sum != x {
 			t.Fatalf("%x + %x - itself = %x", x, y, sum)
 		}
 		if digestFromBytes(x.Bytes()) != x {

@@ -43,7 +43,8 @@ func (c candidate) survey(ctx context.Context, limit time.Duration) Report {
 	if err == nil {
 		rate, err = recordsPerSecond(ctx, b, twoBlockBatch(b.BatchBytes()), limit)
 	}
-	if report.Err = errors.Join(err, b.Close()); report.Err == nil {
+	report.Err = errors.Join(err, b.Close())
+	if report.Err == nil {
 		report.NsPerRecord = 1e9 / rate
 		report.BytesPerSecond = rate * 2 * blockSize
 	}

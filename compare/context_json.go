@@ -91,7 +91,8 @@ func deriveInventory(c Context, datasets []DatasetContext) *inventory {
 	}
 	v := &inventory{complete: c.DiscoveryComplete}
 	for _, failure := range c.Failures {
-		if claimed[failure]--; claimed[failure] < 0 {
+		claimed[failure]--
+		if claimed[failure] < 0 {
 			v.failures = append(v.failures, failure)
 		}
 	}

@@ -71,7 +71,8 @@ func DrillDown(before, after *Observations, artifact uint64, resolution Level) (
 		from, to := p.datasets(b, a)
 		rule = p.rules.drillBetween(from, to, resolution)
 	}
-	if d.reason = rule.Unavailable(); d.reason != ReasonNone {
+	d.reason = rule.Unavailable()
+	if d.reason != ReasonNone {
 		return d, nil
 	}
 	if !found {
@@ -84,7 +85,8 @@ func DrillDown(before, after *Observations, artifact uint64, resolution Level) (
 
 	own, kept, coarse := p.descend(artifact)
 	if len(kept) == 0 {
-		if d.reason = rule.UnavailableIfEmpty(); d.reason != ReasonNone {
+		d.reason = rule.UnavailableIfEmpty()
+		if d.reason != ReasonNone {
 			return d, nil
 		}
 	}

@@ -21,7 +21,8 @@ func childrenFirst(parent []int) []int {
 	}
 	for next := 0; next < len(order); next++ {
 		if p := parent[order[next]]; p != noRow {
-			if waiting[p]--; waiting[p] == 0 {
+			waiting[p]--
+			if waiting[p] == 0 {
 				order = append(order, p)
 			}
 		}

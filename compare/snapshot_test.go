@@ -159,7 +159,8 @@ func (tc truthCase) answer(before, after *Observations) (string, *Result) {
 	result := expect.Must(Compare(before, after, resolution))
 	if tc.drill != 0 {
 		d := expect.Must(DrillDown(before, after, tc.drill, resolution))
-		if result = d.Comparison(); result == nil {
+		result = d.Comparison()
+		if result == nil {
 			return fmt.Sprint(d.Availability(), " ", d.Reason()), nil
 		}
 	}

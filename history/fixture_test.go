@@ -103,7 +103,8 @@ func (r *rig) export(id string) *compare.Document {
 func (r *rig) wantSound() {
 	r.t.Helper()
 	v, err := r.Verify(r.t.Context())
-	if noError(r.t, err); !v.Sound() {
+	noError(r.t, err)
+	if !v.Sound() {
 		r.t.Fatalf("the store is damaged: %+v", v)
 	}
 }
@@ -201,7 +202,8 @@ type shelf struct {
 func shelve(namesAndGrids ...string) shelf {
 	s := shelf{tables: map[string]source.Source{}}
 	for pair := range slices.Chunk(namesAndGrids, 2) {
-		if s.tables[pair[0]] = nil; pair[1] != "" {
+		s.tables[pair[0]] = nil
+		if pair[1] != "" {
 			s.tables[pair[0]] = grid(pair[1])
 		}
 	}

@@ -38,7 +38,8 @@ func TestTimelinesAgreeWithDrill(t *testing.T) {
 		})
 	}
 	for subject, n := range checked {
-		if t.Log(subject, n); n == 0 {
+		t.Log(subject, n)
+		if n == 0 {
 			t.Errorf("no event of a %s was checked", subject)
 		}
 	}
@@ -121,7 +122,8 @@ func (r *rig) sameChanges(a history.Artifact, e *history.Event, c *history.Compa
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		r.t.Errorf("%v from %s to %s:\ntimeline %q\n   drill %q", a, e.Baseline, e.SnapshotID, got, want)
 	}
 	return true

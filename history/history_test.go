@@ -109,7 +109,8 @@ func TestCancellationAtEveryPoint(t *testing.T) {
 		defer func() { noError(t, c.Close()) }()
 		n := 0
 		for _, err := range c.Rows() {
-			if n++; err != nil {
+			n++
+			if err != nil {
 				return err
 			}
 		}
@@ -135,7 +136,8 @@ func TestCancellationAtEveryPoint(t *testing.T) {
 			f.Context, f.cancel = context.WithCancel(t.Context())
 			f.left.Store(patience)
 			err := operation(f)
-			if f.cancel(); err == nil && patience > 0 {
+			f.cancel()
+			if err == nil && patience > 0 {
 				break
 			}
 			if !errors.Is(err, context.Canceled) {

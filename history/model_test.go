@@ -57,7 +57,8 @@ func (m *model) remember(id string, w *world) {
 			continue
 		}
 		d := &remembered{retained: max(s.rules.Resolution, compare.Dataset), records: map[string][]string{}}
-		if snap.datasets[s.label()] = d; s.unreadable {
+		snap.datasets[s.label()] = d
+		if s.unreadable {
 			continue
 		}
 		d.columns, d.key, d.complete = fmt.Sprint(s.columns), strings.Join(s.rules.Key, ","), !s.cut
@@ -149,7 +150,8 @@ func (m *model) checkPair(from, to string) {
 		if old, used := m.meanings[row.ArtifactID]; used && old != meaning {
 			t.Fatalf("ID %d was %s and is %s", row.ArtifactID, old, meaning)
 		}
-		if m.meanings[row.ArtifactID] = meaning; row.Level != compare.Record {
+		m.meanings[row.ArtifactID] = meaning
+		if row.Level != compare.Record {
 			continue
 		}
 		if got[row.Dataset] == nil {

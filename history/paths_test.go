@@ -129,10 +129,12 @@ func (o *oracle) same(what string, got *history.Comparison, want *compare.Result
 	var counts history.Counts
 	rows, n := listed(o, got), 0
 	for row := range want.Rows() {
-		if counts[row.Status]++; !all && row.Status == compare.Same {
+		counts[row.Status]++
+		if !all && row.Status == compare.Same {
 			continue
 		}
-		if n++; n > len(rows) || rows[n-1].Row != row {
+		n++
+		if n > len(rows) || rows[n-1].Row != row {
 			o.Fatalf("%v, %s, row %d:\n got %+v\nwant %+v", o.between, what, n, rows[min(n-1, len(rows)):min(n, len(rows))], row)
 		}
 	}

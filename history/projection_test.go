@@ -48,7 +48,8 @@ func TestProjections(t *testing.T) {
 			direct := r.keep(history.Compare(t.Context(), c.before, c.after, opts, history.Options{}))
 			wantEqual(t, brief(t, direct), c.want)
 			wantEqual(t, direct.Counts, got.Counts)
-			if opts.Resolution = compare.Dataset; c.want == edit {
+			opts.Resolution = compare.Dataset
+			if c.want == edit {
 				wantEqual(t, r.diff(opts).Status, compare.Changed)
 				opts.Resolution = 0
 				wantEqual(t, brief(t, r.keep(r.Drill(t.Context(), history.Artifact{Name: "t", Record: []string{"2"}}, history.Between{}, opts))), "CHANGED a=CHANGED[y][z]")

@@ -135,7 +135,8 @@ func (w *world) next() history.Request {
 		w.drift(s)
 		table := w.open(s)
 		q.Datasets = append(q.Datasets, history.DatasetRules{Match: s.label(), Rules: s.rules})
-		switch s.absent = s.absent || s.container == "lake" && lake.down; {
+		s.absent = s.absent || s.container == "lake" && lake.down
+		switch {
 		case s.absent:
 		case s.container == "db":
 			db.tables[s.name] = table

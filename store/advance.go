@@ -134,7 +134,8 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 		keeper := run.Row{}
 		switch {
 		case old.Valid():
-			if number = old.Number(); !now.Valid() && complete && !delta {
+			number = old.Number()
+			if !now.Valid() && complete && !delta {
 				keeper = old
 			}
 		case len(retired) > 0 && known.Find(now.Key()).Valid():
@@ -142,7 +143,8 @@ func (a *advance) merge(last *Version, retired []*Version, h *head) error {
 		case known.Err() != nil:
 			return known.Err()
 		default:
-			if number = a.newNumber(); !complete {
+			number = a.newNumber()
+			if !complete {
 				keeper = now
 			}
 		}
@@ -251,7 +253,8 @@ func (g *stager) writeRetired(number uint64, keys, except *run.Overlay) (written
 			written, err = true, w.Gone(keys.Key(), keys.Number())
 		}
 	}
-	if err = errors.Join(err, keys.Err(), except.Err()); err == nil && written {
+	err = errors.Join(err, keys.Err(), except.Err())
+	if err == nil && written {
 		_, err = w.finish(&head{})
 	}
 	return written, err

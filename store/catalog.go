@@ -117,7 +117,8 @@ func (t txn) entries() (entries []Entry, sound bool, err error) {
 		return missing == 0
 	}
 	err = collect(catalogPlace)
-	if sound = err == nil && whole(); !sound {
+	sound = err == nil && whole()
+	if !sound {
 		clear(found)
 		err = t.eachScope(func(p place) error { return collect(p.in(snapshotsBucket)) })
 		if !whole() {

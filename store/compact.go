@@ -231,7 +231,8 @@ func (c *compaction) rewrite(g *stager, h *history, l *lineage) (err error) {
 		if err != nil {
 			return err
 		}
-		if next.base = entries; under != nil {
+		next.base = entries
+		if under != nil {
 			next.depth, next.entries, next.base = last.depth+1, last.entries+entries, last.base
 		}
 		if keep.complete {
@@ -251,7 +252,8 @@ func (c *compaction) copyValues(g *stager, p place, blocks int, others ...string
 		if n >= blocks {
 			key = []byte(others[n-blocks])
 		}
-		if value, err = c.old.read(value[:0], p, key); err == nil {
+		value, err = c.old.read(value[:0], p, key)
+		if err == nil {
 			err = g.put(p, key, value)
 		}
 	}
@@ -262,7 +264,8 @@ func (c *compaction) writeDifference(g *stager, series *Series, under, v *Versio
 	w := g.newRun(v.number, layout)
 	defer w.Abandon()
 	h := v.head
-	if h.Under = 0; under != nil {
+	h.Under = 0
+	if under != nil {
 		h.Under, h.From, h.Step = under.number, under.number, Step{}
 	}
 	err := series.Changes(c.scratch, under, v, layout.Cells != run.NoCells, func(before, after run.Row) error {

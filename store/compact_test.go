@@ -29,7 +29,8 @@ func (at site) decoded(t *testing.T) []byte {
 	)
 	visit = func(tx txn, p place) error {
 		return tx.each(p, "", func(key, sealed []byte) error {
-			if all = append(all, key...); sealed == nil {
+			all = append(all, key...)
+			if sealed == nil {
 				var n uint64
 				if _, err := fmt.Sscanf(string(key), "%x", &n); err == nil && p == shop.in(runsBucket) {
 					runs = append(runs, n)
@@ -105,7 +106,8 @@ func TestCompactErases(t *testing.T) {
 					t.Fatalf("%s is still there", word)
 				}
 			}
-			if at.mustBeSound(t); !reflect.DeepEqual(at.answers(), want) {
+			at.mustBeSound(t)
+			if !reflect.DeepEqual(at.answers(), want) {
 				t.Fatal("the answers have changed")
 			}
 		})
@@ -154,7 +156,8 @@ func TestTurnoverCostsNothingOnceForgotten(t *testing.T) {
 	}
 	check(t, at.capture("back", orders(numbered(0, 200, "b"))))
 	back := at.orders("back")
-	if sameIdentity(t, at.orders("d0"), back); back.Generation != forgotten.Generation || back.Numbers["100"] <= 3000 {
+	sameIdentity(t, at.orders("d0"), back)
+	if back.Generation != forgotten.Generation || back.Numbers["100"] <= 3000 {
 		t.Fatalf("a forgotten key has number %d, in generation %d", back.Numbers["100"], back.Generation)
 	}
 }
@@ -196,7 +199,8 @@ func (m *model) capture(t *testing.T, id string) {
 		}
 	}
 	tb := orders(m.now)
-	if tb.partial = m.random.IntN(4) == 0; tb.partial {
+	tb.partial = m.random.IntN(4) == 0
+	if tb.partial {
 		tb.rows = tb.rows.with(numbered(300, 300+m.random.IntN(5), id))
 		maps.DeleteFunc(tb.rows, func(key, _ string) bool { return strings.HasSuffix(key, id[len(id)-1:]) })
 	}
@@ -210,7 +214,8 @@ func (m *model) capture(t *testing.T, id string) {
 	}
 	for other := range m.rows {
 		old := m.orders(other)
-		if sameIdentity(t, old, got); old.Retained > compare.Dataset && old.Generation != got.Generation {
+		sameIdentity(t, old, got)
+		if old.Retained > compare.Dataset && old.Generation != got.Generation {
 			t.Fatal("a new generation started without damage")
 		}
 	}
@@ -265,7 +270,8 @@ func TestRandomHistory(t *testing.T) {
 			m := &model{newSite(t), rand.New(rand.NewPCG(seed, 0)), numbered(0, 200, "a"), map[string]rows{}, map[string]reading{}, map[uint64]string{}}
 			m.memory = []int{ampleMemory, 0}[seed%2]
 			for step := range 30 {
-				if m.step(t, fmt.Sprint("s", step)); step%5 == 4 {
+				m.step(t, fmt.Sprint("s", step))
+				if step%5 == 4 {
 					m.compare(t)
 				}
 			}

@@ -152,7 +152,8 @@ func TestOutOfDateRecords(t *testing.T) {
 	}
 	at := revert(catalogPlace, "d1", func(at site) error { return at.pin("d1") })
 	wantError(t, at.forget("d1"), ErrCorrupt)
-	if check(t, at.compact()); !expect.Must(at.entries())[1].Pinned {
+	check(t, at.compact())
+	if !expect.Must(at.entries())[1].Pinned {
 		t.Fatal("a pin was lost")
 	}
 
@@ -212,7 +213,8 @@ func TestFreePageInUse(t *testing.T) {
 	check(t, os.WriteFile(at.Path, file, 0o600))
 	wantError(t, at.capture("new", orders(day(4))), ErrCorrupt, "both free and in use", "compact")
 	check(t, at.compact())
-	if at.mustBeSound(t); !reflect.DeepEqual(at.answers(), want) {
+	at.mustBeSound(t)
+	if !reflect.DeepEqual(at.answers(), want) {
 		t.Fatal("the answers have changed")
 	}
 }

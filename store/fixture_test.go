@@ -270,7 +270,8 @@ func readSnapshot(s *Store, scratch *run.Scratch, id string) (map[string]reading
 				return nil, err
 			}
 			if key := keyText(entry.Key); walk.Live() {
-				if r.Numbers[key], r.Sums[key] = entry.Number, entry.Sum; d.Values {
+				r.Numbers[key], r.Sums[key] = entry.Number, entry.Sum
+				if d.Values {
 					value, _, _ := run.CutCell(entry.Cells)
 					r.Values[key] = value.String()
 				}

@@ -42,7 +42,8 @@ func newSpecimen(t *testing.T) *specimen {
 	for i := range 6 {
 		ids = append(ids, fmt.Sprint("s", i, long[:700]))
 		tb := orders(numbered(i, 60+i, "a").with(rows{"30": ids[i][:2]}))
-		if tb.partial = i == 3; i == 0 || i == 5 {
+		tb.partial = i == 3
+		if i == 0 || i == 5 {
 			check(t, at.capture(ids[i], append(tables, tb)...))
 		} else {
 			check(t, at.capture(ids[i], tb))
@@ -96,7 +97,8 @@ func (sp *specimen) structure(t *testing.T) (spans []span, branches []int) {
 			var visit func(start int)
 			visit = func(start int) {
 				p := pages.Parse(sp.file[start:])
-				if spans = append(spans, span{start, pages.HeaderSize}); p.Flags == pages.Branch {
+				spans = append(spans, span{start, pages.HeaderSize})
+				if p.Flags == pages.Branch {
 					branches = append(branches, start)
 				}
 				for i := range int(p.Count) {
@@ -173,7 +175,8 @@ func (sp *specimen) endure(t *testing.T, at site, file []byte) (mended bool) {
 	var damaged []string
 	if v, err := at.verify(); tolerate("verify", err) {
 		for _, d := range v.Damaged {
-			if damaged = append(damaged, d.ID); good[d.ID] != nil {
+			damaged = append(damaged, d.ID)
+			if good[d.ID] != nil {
 				t.Fatalf("verify names %.2s, which can be read: %q", d.ID, d.Problems)
 			}
 		}
@@ -206,7 +209,8 @@ func (sp *specimen) endure(t *testing.T, at site, file []byte) (mended bool) {
 	if mended {
 		delete(good, sp.entries[4].ID)
 	}
-	if mended = tolerate("compact", at.compact()) && mended; mended {
+	mended = tolerate("compact", at.compact()) && mended
+	if mended {
 		at.mustBeSound(t)
 		if n := len(expect.Must(at.entries())); n != len(good) {
 			t.Fatalf("%d snapshots are left of %d", n, len(good))

@@ -82,7 +82,8 @@ func (s *Store) Pin(entries []Entry, pinned bool) error {
 	manifests := make([]*Manifest, len(entries))
 	for i, e := range entries {
 		var err error
-		if manifests[i], err = s.Manifest(e); err != nil && (pinned || !errors.Is(err, ErrCorrupt)) {
+		manifests[i], err = s.Manifest(e)
+		if err != nil && (pinned || !errors.Is(err, ErrCorrupt)) {
 			return err
 		}
 	}
@@ -146,7 +147,8 @@ func (s *Store) Thin(entries []Entry, level compare.Level) error {
 func (s *Snapshot) thin(level compare.Level) {
 	for i, shared := range s.Datasets {
 		d := *shared
-		if d.Retained = min(d.Retained, level); d.Retained == compare.Dataset {
+		d.Retained = min(d.Retained, level)
+		if d.Retained == compare.Dataset {
 			d.Version, d.Generation, d.Keys, d.RecordsInPart = 0, 0, Keys{}, false
 		}
 		d.Values = d.Values && d.Retained == compare.Value

@@ -24,7 +24,8 @@ func TestFullDisk(t *testing.T) {
 	refused := func(op string, at site) {
 		t.Helper()
 		err := errand{Op: op, ID: "new"}.do(at)
-		if wantError(t, err, nil, "no space left on device"); isDamage(err) {
+		wantError(t, err, nil, "no space left on device")
+		if isDamage(err) {
 			t.Fatalf("%s: a full disk passes for damage: %v", op, err)
 		}
 	}
@@ -37,7 +38,8 @@ func TestFullDisk(t *testing.T) {
 	wantError(t, os.WriteFile(filler, make([]byte, 12<<20), 0o600), syscall.ENOSPC)
 	for _, op := range []string{"bulk", "compact", "migrate", "backup"} {
 		refused(op, at)
-		if at.mustBeSound(t); !reflect.DeepEqual(at.answers(), start.answers()) || len(at.files()) != 2 {
+		at.mustBeSound(t)
+		if !reflect.DeepEqual(at.answers(), start.answers()) || len(at.files()) != 2 {
 			t.Fatalf("%s changed the store, or left %q", op, at.files())
 		}
 	}

@@ -56,7 +56,8 @@ func (e errand) run() error {
 	at.LockTimeout = time.Minute
 	if e.KillAt > 0 {
 		at.step = func(name string) {
-			if steps++; steps == e.KillAt {
+			steps++
+			if steps == e.KillAt {
 				fmt.Print(name)
 				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 				select {}
@@ -275,7 +276,8 @@ func TestKillAtRandom(t *testing.T) {
 			out := bufio.NewScanner(expect.Must(cmd.StdoutPipe()))
 			check(t, cmd.Start())
 			for first := true; out.Scan(); first = false {
-				if acknowledged = append(acknowledged, out.Text()); first {
+				acknowledged = append(acknowledged, out.Text())
+				if first {
 					time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 					check(t, cmd.Process.Kill())
 				}

@@ -44,7 +44,8 @@ func TestWaitingWriterFollowsCompaction(t *testing.T) {
 		}
 		return s.Compact(scratch)
 	}))
-	if check(t, <-done); !slices.Equal(at.answers().ids(), []string{"a", "b", "c"}) || len(told) > 0 {
+	check(t, <-done)
+	if !slices.Equal(at.answers().ids(), []string{"a", "b", "c"}) || len(told) > 0 {
 		t.Fatalf("the store has %q", at.answers().ids())
 	}
 }

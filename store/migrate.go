@@ -38,7 +38,8 @@ func Migrate(ctx context.Context, opts Options, dryRun bool, scratch *run.Scratc
 		return m, nil
 	}
 	var linked bool
-	if m.Backup, linked, err = s.backupPath(); err != nil || dryRun {
+	m.Backup, linked, err = s.backupPath()
+	if err != nil || dryRun {
 		return m, err
 	}
 	removeDebris(opts.Path)
@@ -76,7 +77,8 @@ func (s *Store) backupPath() (path string, linked bool, err error) {
 	held, err := s.file.Stat()
 	stem := fmt.Sprintf("%s.format%d", realPath(s.opts.Path), s.format)
 	for n := 1; err == nil; n++ {
-		if path = stem + ".bak"; n > 1 {
+		path = stem + ".bak"
+		if n > 1 {
 			path = fmt.Sprintf("%s.%d.bak", stem, n)
 		}
 		if info, err := os.Lstat(path); err != nil || os.SameFile(info, held) {

@@ -57,7 +57,8 @@ func TestMigrate(t *testing.T) {
 	if !reflect.DeepEqual(done, plan) || !bytes.Equal(siteAt(done.Backup).bytes(), file) || len(at.files()) != 3 {
 		t.Fatalf("migration %+v left %q", done, at.files())
 	}
-	if at.mustBeSound(t); !reflect.DeepEqual(at.answers(), want) {
+	at.mustBeSound(t)
+	if !reflect.DeepEqual(at.answers(), want) {
 		t.Fatal("the answers have changed")
 	}
 	check(t, at.use(Read, func(s *Store, _ *run.Scratch) error {
@@ -93,7 +94,8 @@ func TestFailedMigrationChangesNothing(t *testing.T) {
 		file := at.bytes()
 		at.formats = append(laterFormats(), migrations.Step{Version: 4, Name: "bad", Apply: apply})
 		_, err := at.migrate(false)
-		if wantError(t, err, nil, words); !bytes.Equal(at.bytes(), file) || len(at.files()) != 1 {
+		wantError(t, err, nil, words)
+		if !bytes.Equal(at.bytes(), file) || len(at.files()) != 1 {
 			t.Fatalf("the store changed, or there are %q", at.files())
 		}
 	}
@@ -104,12 +106,14 @@ func TestBackup(t *testing.T) {
 	at := twoSnapshots(t)
 	backup := siteAt(at.Path + ".copy")
 	check(t, at.backup(backup.Path))
-	if backup.mustBeSound(t); !reflect.DeepEqual(backup.answers(), at.answers()) {
+	backup.mustBeSound(t)
+	if !reflect.DeepEqual(backup.answers(), at.answers()) {
 		t.Fatal("the copy differs")
 	}
 	wantError(t, at.backup(backup.Path), fs.ErrExist)
 	at.spoil(t, "b", blockKey(0))
-	if wantError(t, at.backup(at.Path+".bad"), ErrCorrupt, "fails verification"); len(at.files()) != 2 {
+	wantError(t, at.backup(at.Path+".bad"), ErrCorrupt, "fails verification")
+	if len(at.files()) != 2 {
 		t.Fatalf("debris: %q", at.files())
 	}
 }

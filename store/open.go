@@ -58,7 +58,8 @@ func (s *Store) reopen() (*Store, error) {
 	if errors.Is(err, ErrCorrupt) {
 		// bbolt cannot open this for writing, but it can still be replaced.
 		s.unwritable = err
-		if err = lockAlone(s.file); err == nil {
+		err = lockAlone(s.file)
+		if err == nil {
 			return s, nil
 		} else if !errors.Is(err, ErrLocked) {
 			err = s.unwritable
@@ -80,7 +81,8 @@ func openAnyFormat(ctx context.Context, opts Options, access Access) (*Store, er
 		busy := "another process to finish writing to"
 		s, err := tryOpen(ctx, opts, true)
 		if errors.Is(err, ErrNoStore) && access == Create {
-			if err = create(ctx, opts); err == nil {
+			err = create(ctx, opts)
+			if err == nil {
 				continue
 			}
 		}

@@ -35,7 +35,8 @@ func (s *Store) Begin(e Entry) (*Publication, error) {
 		return nil, err
 	}
 	p.registry, err = s.readRegistry(e.place(), p.namespace.Artifacts[e.Scope])
-	if p.recovered = errors.Is(err, ErrCorrupt); p.recovered {
+	p.recovered = errors.Is(err, ErrCorrupt)
+	if p.recovered {
 		err = s.recoverRegistry(p.registry, e.place())
 	}
 	return p, err
@@ -53,7 +54,8 @@ func (s *Store) begin(e Entry, imported bool) (*Publication, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.namespace = p.ledger.namespace(e.Namespace, imported); p.namespace.Imported != imported {
+	p.namespace = p.ledger.namespace(e.Namespace, imported)
+	if p.namespace.Imported != imported {
 		holds := map[bool]string{true: "imported", false: "captured"}
 		return nil, fmt.Errorf("namespace %s holds %s snapshots, whose IDs would clash with %s ones; use another namespace",
 			e.Namespace, holds[!imported], holds[imported])

@@ -35,7 +35,8 @@ func NewSeries(versions iter.Seq[*Version]) *Series {
 // Close removes the excerpt.
 func (s *Series) Close() error {
 	scratch := s.scratch
-	if s.excerpt, s.span, s.scratch = nil, nil, nil; scratch == nil {
+	s.excerpt, s.span, s.scratch = nil, nil, nil
+	if scratch == nil {
 		return nil
 	}
 	return scratch.Close()
@@ -79,7 +80,8 @@ func (s *Series) plan(before, after *Version) []*Version {
 			continue
 		}
 		more := next.above(tip)
-		if over += weight(more); more == nil || 2*(steps+1)*over > under {
+		over += weight(more)
+		if more == nil || 2*(steps+1)*over > under {
 			break
 		}
 		steps, span = steps+1, append(span, more...)

@@ -148,7 +148,8 @@ func TestCompactFoldsManySmallDeltas(t *testing.T) {
 		}
 	}
 	check(t, at.compact())
-	if at.mustBeSound(t); !reflect.DeepEqual(at.answers(), want) {
+	at.mustBeSound(t)
+	if !reflect.DeepEqual(at.answers(), want) {
 		t.Fatal("an answer has changed")
 	}
 }

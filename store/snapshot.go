@@ -267,7 +267,8 @@ func (t txn) dataset(scope place, object uint64) (*Dataset, error) {
 		clear(t.s.datasets)
 		clear(t.s.schemas)
 	}
-	if d.Schema = t.s.schemas[d.SchemaObject]; d.Schema == nil && d.SchemaObject != 0 {
+	d.Schema = t.s.schemas[d.SchemaObject]
+	if d.Schema == nil && d.SchemaObject != 0 {
 		if d.Schema, err = needRecord[Schema](t, scope.in(objectsBucket), numberKey(d.SchemaObject)); err != nil {
 			return nil, err
 		}

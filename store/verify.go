@@ -66,7 +66,8 @@ func (s *Store) Verify(scratch *run.Scratch) (*Verification, error) {
 				v.Warnings = append(v.Warnings, "a copy of the counters is damaged; its twin is in use, and compact mends it")
 			}
 		}
-		if l, err = t.ledger(); err == nil && !sound {
+		l, err = t.ledger()
+		if err == nil && !sound {
 			err = corrupt("the catalog is damaged, though the snapshots' manifests make up for it; compact mends it")
 		}
 		return err
@@ -143,7 +144,8 @@ func (v *verifier) identities(scope place, want tally) {
 			var err error
 			if _, done := v.checked[l.Head]; !done && l.Head != 0 {
 				var head *Version
-				if head, err = v.version(scope, l.Head); err == nil {
+				head, err = v.version(scope, l.Head)
+				if err == nil {
 					err = v.chainOf(head)
 				}
 			}
@@ -168,7 +170,8 @@ func (d *draft) verify(ctx context.Context, opts Options, scratch *run.Scratch) 
 		return err
 	}
 	found, err := s.Verify(scratch)
-	if err = errors.Join(err, s.Close()); err != nil || found.Sound() {
+	err = errors.Join(err, s.Close())
+	if err != nil || found.Sound() {
 		return err
 	}
 	problems := found.Problems

@@ -31,7 +31,8 @@ func (v *verifier) chainOf(version *Version) error {
 		sound, err = v.layers(layers)
 	}
 	for i, layer := range layers {
-		if v.checked[layer.number] = nil; i >= sound {
+		v.checked[layer.number] = nil
+		if i >= sound {
 			v.checked[layer.number] = err
 		}
 	}
@@ -46,7 +47,8 @@ func (v *verifier) layers(layers []*Version) (sound int, err error) {
 		unreadable error
 	)
 	for _, layer := range layers {
-		if unreadable = layer.run.Check(); unreadable != nil {
+		unreadable = layer.run.Check()
+		if unreadable != nil {
 			break
 		}
 		runs = append(runs, layer.run)
@@ -107,7 +109,8 @@ func effectsOf(under *run.Overlay, runs []*run.Run) ([]effect, error) {
 		if !started || !bytes.Equal(key, row.Key()) {
 			key, started, before = append(key[:0], row.Key()...), true, run.Entry{}
 			found := under.Find(key)
-			if known = found.Valid(); known {
+			known = found.Valid()
+			if known {
 				_ = found.Load(&before, false) // only cells can fail to load
 			}
 		}
@@ -128,7 +131,8 @@ func (e *effect) replace(before, after *run.Entry) {
 	if is {
 		e.sum.Add(&after.Sum)
 	}
-	switch e.rows += after.Count - before.Count; {
+	e.rows += after.Count - before.Count
+	switch {
 	case is && !was:
 		e.keys++
 		e.added.add(after.Number)

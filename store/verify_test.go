@@ -25,7 +25,8 @@ func (at site) forge(t *testing.T, id, key string, edit func(*run.Entry)) {
 		})
 		var e run.Entry
 		for c := v.run.Cursor(); c.Next(); {
-			if check(t, c.Load(&e, true)); keyText(e.Key) == key {
+			check(t, c.Load(&e, true))
+			if keyText(e.Key) == key {
 				edit(&e)
 			}
 			check(t, w.Append(&e))
@@ -69,7 +70,8 @@ func TestVerifyAddsUpRecords(t *testing.T) {
 			for _, at.memory = range []int{ampleMemory, 1} {
 				var named []string
 				for _, d := range expect.Must(at.verify()).Damaged {
-					if named = append(named, d.ID); !strings.HasSuffix(d.Problems[0], c.want) {
+					named = append(named, d.ID)
+					if !strings.HasSuffix(d.Problems[0], c.want) {
 						t.Errorf("day %d, key %d: %s: %q", n, c.key, d.ID, d.Problems)
 					}
 				}

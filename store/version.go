@@ -281,7 +281,8 @@ func (t *Trace) In(v *Version) (*run.Entry, error) {
 	)
 	for ; v != nil; v = v.under {
 		var known bool
-		if entry, known = t.found[v]; known {
+		entry, known = t.found[v]
+		if known {
 			break
 		}
 		passed = append(passed, v)

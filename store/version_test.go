@@ -19,7 +19,8 @@ func TestDeltasUntilTheyOutweighTheBase(t *testing.T) {
 		id, want := fmt.Sprint("d", n), numbered(0, 1000, "a").with(numbered(0, 220, fmt.Sprint(n, "-")))
 		check(t, at.capture(id, orders(want)))
 		_, depth := at.version(t, id)
-		if depths = append(depths, depth); !at.orders(id).holds(want) {
+		depths = append(depths, depth)
+		if !at.orders(id).holds(want) {
 			t.Fatalf("%s is wrong", id)
 		}
 		sameIdentity(t, at.orders("d0"), at.orders(id))

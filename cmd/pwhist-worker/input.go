@@ -54,7 +54,8 @@ func (f *inputFlags) input(args []string) (temporal.Input, error) {
 	if err != nil {
 		return in, err
 	}
-	if in.Job = *j; f.budget != (history.Budget{}) {
+	in.Job = *j
+	if f.budget != (history.Budget{}) {
 		in.Gate.Budget = &f.budget
 	}
 	if !strings.Contains(in.PartsAt, "://") {

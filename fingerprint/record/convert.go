@@ -47,7 +47,8 @@ func (t Type) convert(buf *[]byte, v Value) (_ Value, err error) {
 		*buf = AppendUUID((*buf)[:0], [16]byte(v.Data))
 		return Value{UUID, *buf}, nil
 	}
-	if v.Data = bytes.TrimSpace(v.Data); len(v.Data) == 0 {
+	v.Data = bytes.TrimSpace(v.Data)
+	if len(v.Data) == 0 {
 		return Value{}, nil
 	}
 	dst := (*buf)[:0]

@@ -23,7 +23,8 @@ func checkPutWords(t *testing.T, data, spans []byte) {
 		rows.Cells, values = append(rows.Cells, c), append(values, rows.Value(c))
 		columns = append(columns, Column{Name: fmt.Sprint(999 - len(columns)), Tag: Dynamic})
 	}
-	if rows.Width = len(columns); rows.Width == 0 {
+	rows.Width = len(columns)
+	if rows.Width == 0 {
 		return
 	}
 	slices.Reverse(values)

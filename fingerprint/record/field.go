@@ -61,7 +61,8 @@ func newField(p Profile, c Column, rule Rule, secret []byte) (Field, Rule, error
 
 	f := Field{Label: c.Name, Tag: tag, Type: tag.String(), Rules: describe(p, rule, secret)}
 	if p == Strict {
-		if f.Type = c.Tag.String(); c.Native != "" {
+		f.Type = c.Tag.String()
+		if c.Native != "" {
 			f.Type += " (" + c.Native + ")"
 		}
 	}

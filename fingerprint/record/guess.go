@@ -42,7 +42,8 @@ func allCandidates() []candidate {
 
 // Observe takes one more value into account.
 func (g *Guesser) Observe(v Value) {
-	if v.Data = bytes.TrimSpace(v.Data); len(v.Data) == 0 {
+	v.Data = bytes.TrimSpace(v.Data)
+	if len(v.Data) == 0 {
 		return
 	}
 	if !g.started {

@@ -20,7 +20,8 @@ func AppendJSON(dst, src []byte) ([]byte, error) { return appendJSON(dst, src, S
 func appendJSON(dst, src []byte, p Profile) ([]byte, error) {
 	s := jsonScanner{src: src, logical: p == Logical}
 	out := s.value(dst, 0)
-	if s.peek(); s.pos < len(src) {
+	s.peek()
+	if s.pos < len(src) {
 		s.fail("more follows the value")
 	}
 	if s.err != nil {
@@ -177,7 +178,8 @@ func (s *jsonScanner) object(dst []byte, depth int) []byte {
 		}
 		m := member{start: len(dst)}
 		dst = s.text(dst)
-		if m.colon = len(dst); !s.accept(':') {
+		m.colon = len(dst)
+		if !s.accept(':') {
 			s.fail("expected a colon")
 		}
 		dst = s.value(append(dst, ':'), depth)
@@ -213,7 +215,8 @@ func sortMembers(dst []byte, members []member) ([]byte, bool) {
 		return dst, true
 	}
 	start, end := members[0].start, len(dst)
-	if slices.SortFunc(members, compare); !ascending() {
+	slices.SortFunc(members, compare)
+	if !ascending() {
 		return dst, false
 	}
 	for _, m := range members {

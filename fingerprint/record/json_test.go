@@ -39,7 +39,8 @@ func TestAppendJSON(t *testing.T) {
 	}
 	for src, cause := range invalidJSON {
 		got, err := AppendJSON([]byte("="), []byte(src))
-		if wantError(t, err, cause); string(got) != "=" || err != nil && strings.Contains(err.Error(), "secret") {
+		wantError(t, err, cause)
+		if string(got) != "=" || err != nil && strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %q, %v", src, got, err)
 		}
 	}

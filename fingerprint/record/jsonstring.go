@@ -39,7 +39,8 @@ func (s *jsonScanner) skipPlain() {
 	for i < len(src) {
 		c, size := src[i], 1
 		if c >= utf8.RuneSelf {
-			if _, size = utf8.DecodeRune(src[i:]); size == 1 {
+			_, size = utf8.DecodeRune(src[i:])
+			if size == 1 {
 				break
 			}
 		} else if c < ' ' || c == '"' || c == '\\' {
@@ -90,7 +91,8 @@ func (s *jsonScanner) escape() rune {
 		s.pos += 6
 	default:
 		low, _ := codeUnit(rest[6:])
-		if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r == utf8.RuneError {
 			s.fail("a string holds half of a surrogate pair")
 		} else {
 			s.pos += 12

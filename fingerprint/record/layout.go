@@ -32,11 +32,13 @@ func fromStrftime(layout string) (string, error) {
 	var b strings.Builder
 	for {
 		literal, rest, found := strings.Cut(layout, "%")
-		if b.WriteString(literal); !found {
+		b.WriteString(literal)
+		if !found {
 			return b.String(), nil
 		}
 		// Padding is never demanded, so its flags mean nothing.
-		if rest = strings.TrimLeft(rest, "-_0:#"); rest == "" {
+		rest = strings.TrimLeft(rest, "-_0:#")
+		if rest == "" {
 			return "", errors.New("the layout ends within a directive")
 		}
 		switch c := rest[0]; c {
@@ -198,7 +200,8 @@ func (s *momentScanner) layout(layout string) {
 	}
 	if am || pm {
 		s.require(s.hour >= 1 && s.hour <= 12)
-		if s.hour %= 12; pm {
+		s.hour %= 12
+		if pm {
 			s.hour += 12
 		}
 	}
@@ -227,7 +230,8 @@ func (s *momentScanner) directive(c byte, least int, next string) {
 	case 'M':
 		s.minute = s.digits(2, 2)
 	case 'S':
-		if s.second = s.digits(2, 2); !strings.HasPrefix(next, ".") && !strings.Contains(next, "%f") && s.accept('.') {
+		s.second = s.digits(2, 2)
+		if !strings.HasPrefix(next, ".") && !strings.Contains(next, "%f") && s.accept('.') {
 			s.fraction()
 		}
 	case 'f':

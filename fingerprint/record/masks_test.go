@@ -91,12 +91,14 @@ func TestNoNameIsQuotedUnderAMaskThatMatchesNothing(t *testing.T) {
 	rules := masking("email")
 	rules.Key = []string{"id"}
 	_, err := NewSchema(textColumns("7", "secret"), nil, rules)
-	if expect.Says(t, err, `no column "id"`); strings.Contains(err.Error(), "secret") {
+	expect.Says(t, err, `no column "id"`)
+	if strings.Contains(err.Error(), "secret") {
 		t.Error(err)
 	}
 	rules.Profile = Logical
 	_, err = NewSchema(textColumns("secret", "Secret"), nil, rules)
-	if expect.Says(t, err, "both have the name"); strings.Contains(err.Error(), "ecret") {
+	expect.Says(t, err, "both have the name")
+	if strings.Contains(err.Error(), "ecret") {
 		t.Error(err)
 	}
 }

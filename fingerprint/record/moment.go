@@ -94,7 +94,8 @@ func (s *momentScanner) zone() {
 		}
 	}
 	s.require(offset.validClock())
-	if s.zoned, s.offset = true, offset.clock(); west {
+	s.zoned, s.offset = true, offset.clock()
+	if west {
 		s.offset = -s.offset
 	}
 }
@@ -120,7 +121,8 @@ func (s *momentScanner) isoDate() {
 		s.year, s.month, s.day = s.digits(4, 4), s.digits(2, 2), s.digits(2, 2)
 		return
 	}
-	if s.year = s.digits(4, 7); negative {
+	s.year = s.digits(4, 7)
+	if negative {
 		s.year = -s.year
 	}
 	separator := byte('-')
@@ -264,7 +266,8 @@ func appendRounded(dst []byte, v Value, unit time.Duration) []byte {
 		if s.accept('-') {
 			sign = -1
 		}
-		if s.isoClock(4); s.done() {
+		s.isoClock(4)
+		if s.done() {
 			return AppendTime(dst, sign*s.clock().Round(unit))
 		}
 		return append(dst, v.Data...)

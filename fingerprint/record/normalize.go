@@ -93,7 +93,8 @@ func (n *normalizer) cell(st *step, rows *Rows, c *Cell) error {
 	if st.Mask && v.Tag != Null {
 		v = n.mask(v)
 	}
-	if c.Tag = v.Tag; bytes.HasPrefix(original.Data, v.Data) {
+	c.Tag = v.Tag
+	if bytes.HasPrefix(original.Data, v.Data) {
 		c.End = c.Start + uint32(len(v.Data))
 	} else {
 		c.Start = uint32(len(rows.Data))
@@ -163,7 +164,8 @@ func (n *normalizer) number(v Value, places *int) (Value, error) {
 		return v, nil
 	}
 	var ok bool
-	if n.result, ok = AppendNumber(n.result[:0], v.Data); !ok {
+	n.result, ok = AppendNumber(n.result[:0], v.Data)
+	if !ok {
 		return v, errNumber
 	}
 	return Value{Number, n.result}, nil

@@ -231,7 +231,8 @@ func TestBadRowsAreReportedOnceAndLeakNothing(t *testing.T) {
 	wantError(t, bad[0].Err, `column "n": a value is not a number`)
 	_, unmasked := normalize(Strict, typed("number"), text("\x1b"+strings.Repeat("é", 500)))
 	wantError(t, unmasked, `"\x1b`+strings.Repeat("é", 19)+`"... is not a number`)
-	if wantError(t, bad[1].Err, `column "pin": a masked value is not`); strings.Contains(bad[1].Err.Error(), "34cd") {
+	wantError(t, bad[1].Err, `column "pin": a masked value is not`)
+	if strings.Contains(bad[1].Err.Error(), "34cd") {
 		t.Error(bad[1].Err)
 	}
 	for row := range rows.Len() {
@@ -264,7 +265,8 @@ func TestNormalizeIsSafeForConcurrentUse(t *testing.T) {
 	for range 3 {
 		group.Go(func() {
 			_, rows := orders()
-			if s.Normalize(rows); !bytes.Equal(rows.Data, want.Data) || !slices.Equal(rows.Cells, want.Cells) {
+			s.Normalize(rows)
+			if !bytes.Equal(rows.Data, want.Data) || !slices.Equal(rows.Cells, want.Cells) {
 				t.Error("the rows differ")
 			}
 		})

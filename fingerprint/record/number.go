@@ -172,7 +172,8 @@ func (d decimal) round(places int) decimal {
 		d.digits = bytes.TrimRight(d.digits[:keep], "0")
 		return d
 	}
-	if d.digits = bytes.TrimRight(d.digits[:keep:keep+1], "9"); len(d.digits) == 0 {
+	d.digits = bytes.TrimRight(d.digits[:keep:keep+1], "9")
+	if len(d.digits) == 0 {
 		d.digits, d.point = append(d.digits, '0'), d.point+1
 	}
 	d.digits[len(d.digits)-1]++

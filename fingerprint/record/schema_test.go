@@ -169,7 +169,8 @@ func TestRulesSurviveJSONWithoutTheSecret(t *testing.T) {
 	if err := json.Unmarshal(expect.Must(json.Marshal(rules)), &got); err != nil {
 		t.Fatal(err)
 	}
-	if rules.MaskSecret = nil; !reflect.DeepEqual(got, rules) {
+	rules.MaskSecret = nil
+	if !reflect.DeepEqual(got, rules) {
 		t.Errorf("got %+v, want %+v", got, rules)
 	}
 }

@@ -113,7 +113,8 @@ func (j *Job) read(n *yaml.Node) error {
 			return nil
 		}),
 		"mask_secret_env": scalar(func(name string) error {
-			if j.MaskSecretEnv = name; !variableNamePattern.MatchString(name) {
+			j.MaskSecretEnv = name
+			if !variableNamePattern.MatchString(name) {
 				return errors.New("expected the bare name of an environment variable")
 			}
 			return nil

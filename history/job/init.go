@@ -133,7 +133,8 @@ func (p *proposal) comment(depth int, format string, args ...any) {
 // entry writes a name of the user's and a value that is YAML already.
 func (p *proposal) entry(depth int, name, value string) {
 	const longest = 1000 // YAML needs a ? before a name of more than 1,024 characters
-	if name = quote(name); len(name) > longest {
+	name = quote(name)
+	if len(name) > longest {
 		p.line(depth, "? "+name)
 		name = ""
 	}

@@ -159,7 +159,8 @@ func TestMessagesHoldNoValues(t *testing.T) {
 	}
 	j.Sources = j.Sources[1:]
 	_, err := s.Capture(t.Context(), must(j.Request(env))(t))
-	if wantError(t, err, "${DIR}"); !errors.Is(err, history.ErrUnreadable) {
+	wantError(t, err, "${DIR}")
+	if !errors.Is(err, history.ErrUnreadable) {
 		t.Errorf("got %v, want ErrUnreadable", err)
 	}
 }

@@ -102,7 +102,8 @@ func under(dir, name string, env Env) string {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
 		home, _ := env.lookup("HOME")
 		profile, _ := env.lookup("USERPROFILE")
-		if home = cmp.Or(home, profile); home != "" {
+		home = cmp.Or(home, profile)
+		if home != "" {
 			dir, name = home, rest
 		}
 	}

@@ -38,7 +38,8 @@ func TestParseSource(t *testing.T) {
 		"s3://key:hunter2@bucket/a": "credentials from the environment",
 	} {
 		_, err := ParseSource(arg, Options{})
-		if wantError(t, err, want); err != nil && strings.Contains(err.Error(), "hunter2") {
+		wantError(t, err, want)
+		if err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%v shows the password", err)
 		}
 	}

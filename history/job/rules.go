@@ -84,7 +84,8 @@ func put[V string | record.Rule](m *map[string]V, key string, value V) {
 
 func columnType(t *record.Type) reader {
 	return scalar(func(name string) (err error) {
-		if *t, err = record.ParseType(name); err == nil {
+		*t, err = record.ParseType(name)
+		if err == nil {
 			return nil
 		}
 		types := []string{"text", "number", "integer", "bool", "date", "time", "timestamp", "instant", "uuid", "json", "bytes"}
@@ -106,7 +107,8 @@ func texts(set *record.Texts) reader {
 
 func duration(d *time.Duration) reader {
 	return scalar(func(text string) (err error) {
-		if *d, err = time.ParseDuration(text); err != nil || *d <= 0 {
+		*d, err = time.ParseDuration(text)
+		if err != nil || *d <= 0 {
 			return errors.New("expected a duration such as 1us, 10ms, 1s or 24h")
 		}
 		return nil

@@ -70,7 +70,8 @@ func TestPostgres(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("a wrong password gave %v", err)
 		}
-		if q.ID = first.ID(); !must(s.Capture(t.Context(), q))(t).Existed {
+		q.ID = first.ID()
+		if !must(s.Capture(t.Context(), q))(t).Existed {
 			t.Error("another password changed the scope or the settings")
 		}
 	})

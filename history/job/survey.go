@@ -86,7 +86,8 @@ func surveyDataset(ctx context.Context, ds source.Dataset, guessTypes bool, most
 		}
 		b.Reset(len(s.columns))
 		chunk.Decode(&b)
-		if s.lost += len(b.Lost); s.firstLoss == nil && len(b.Lost) > 0 {
+		s.lost += len(b.Lost)
+		if s.firstLoss == nil && len(b.Lost) > 0 {
 			s.firstLoss = fmt.Errorf("%s %d: %w", b.Unit, b.Lost[0].Line, b.Lost[0].Err)
 		}
 		for _, loss := range b.Lost {

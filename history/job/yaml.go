@@ -100,7 +100,8 @@ func pairs(n *yaml.Node, visited map[*yaml.Node]bool) ([]pair, error) {
 	if isEmpty(n) || visited[n] {
 		return nil, nil
 	}
-	if visited[n] = true; n.Kind != yaml.MappingNode {
+	visited[n] = true
+	if n.Kind != yaml.MappingNode {
 		return nil, at(n, errors.New(`expected entries of the form "name: value"`))
 	}
 	var all []pair
@@ -204,7 +205,8 @@ func text(field *string) reader {
 // plainText is text for a value that is shown and stored, and so has no variables.
 func plainText(field *string) reader {
 	return scalar(func(value string) error {
-		if *field = value; strings.Contains(value, "${") {
+		*field = value
+		if strings.Contains(value, "${") {
 			return errors.New("variables are expanded only in sources; give this on the command line instead")
 		}
 		return nil
@@ -235,7 +237,8 @@ func list(field *[]string, allowEmpty bool) reader {
 func boolean(field *bool) reader {
 	return scalar(func(value string) error {
 		i := slices.Index([]string{"true", "yes", "on", "false", "no", "off"}, strings.ToLower(value))
-		if *field = i >= 0 && i < 3; i < 0 {
+		*field = i >= 0 && i < 3
+		if i < 0 {
 			return errors.New("expected true or false")
 		}
 		return nil
@@ -245,7 +248,8 @@ func boolean(field *bool) reader {
 func integer(field **int) reader {
 	return scalar(func(value string) error {
 		n, err := strconv.Atoi(value)
-		if *field = &n; err != nil {
+		*field = &n
+		if err != nil {
 			return errors.New("expected a whole number")
 		}
 		return nil
@@ -254,7 +258,8 @@ func integer(field **int) reader {
 
 func choice(what string, field encoding.TextUnmarshaler, names ...string) reader {
 	return scalar(func(value string) error {
-		if value = strings.ToLower(value); !slices.Contains(names, value) {
+		value = strings.ToLower(value)
+		if !slices.Contains(names, value) {
 			return unknown(what, value, names)
 		}
 		return field.UnmarshalText([]byte(value))

@@ -50,7 +50,8 @@ func table(name string, rows, columns int, value string, end error) history.Sour
 			row = append(row, value)
 		}
 		for i := range rows {
-			if row[0] = i; !yield(row, nil) {
+			row[0] = i
+			if !yield(row, nil) {
 				return
 			}
 		}

@@ -97,7 +97,8 @@ func (r *tableReader) Next(ctx context.Context) (Chunk, error) {
 			return nil, err
 		}
 		var row []any
-		if row, r.err = r.nextRow(); r.err != nil {
+		row, r.err = r.nextRow()
+		if r.err != nil {
 			break
 		}
 		r.line++

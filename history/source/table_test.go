@@ -118,7 +118,8 @@ func count(n int, end error) source.Table {
 	return source.Table{Columns: []string{"n"}, Stream: func(yield func([]any, error) bool) {
 		row := []any{nil}
 		for i := range n {
-			if row[0] = i; !yield(row, nil) {
+			row[0] = i
+			if !yield(row, nil) {
 				return
 			}
 		}

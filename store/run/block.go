@@ -226,7 +226,8 @@ func (c *ints) pushIrregular(v uint64) {
 }
 
 func (c *ints) setLast(v uint64) {
-	if c.n--; len(c.list) > 0 {
+	c.n--
+	if len(c.list) > 0 {
 		c.list = c.list[:c.n]
 	}
 	c.push(v)

@@ -144,7 +144,8 @@ type memoryRun struct {
 func write(t rapid.TB, l Layout, c Compression, entries []Entry) *memoryRun {
 	r := new(memoryRun)
 	w := NewWriter(l, c, func(n int, block []byte) error {
-		if r.blocks = append(r.blocks, bytes.Clone(block)); n != len(r.blocks)-1 {
+		r.blocks = append(r.blocks, bytes.Clone(block))
+		if n != len(r.blocks)-1 {
 			return fmt.Errorf("block %d is out of turn", n)
 		}
 		return nil
@@ -205,7 +206,8 @@ func TestRunRoundTrip(t *testing.T) {
 				r.reads = 0
 				row, err := r.Find(e.Key)
 				check(t, err)
-				if wantRow(t, row, e); r.reads != 1 {
+				wantRow(t, row, e)
+				if r.reads != 1 {
 					t.Fatalf("finding a key read %d blocks", r.reads)
 				}
 			}

@@ -103,7 +103,8 @@ func FuzzSet(f *testing.F) {
 			var s, again Set
 			d := NewDecoder(data)
 			d.Apply(&s, true, limit)
-			if NewDecoder(s.Append(nil)).Apply(&again, true, limit); s.Len() > limit || again.Len() != s.Len() {
+			NewDecoder(s.Append(nil)).Apply(&again, true, limit)
+			if s.Len() > limit || again.Len() != s.Len() {
 				t.Fatalf("%d members come back as %d", s.Len(), again.Len())
 			}
 			return d.Close()

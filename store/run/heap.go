@@ -12,7 +12,8 @@ func Interleave(runs []*Run, visit func(run int, r Row) error) error {
 	var h heap
 	err := h.fill(cursors, nil)
 	for err == nil && len(h) > 0 {
-		if err = visit(h[0].rank, h[0].Row); err == nil {
+		err = visit(h[0].rank, h[0].Row)
+		if err == nil {
 			err = h.moved(h[0].Next())
 		}
 	}

@@ -46,7 +46,8 @@ func plainNumber(text []byte) (n uint64, ok bool) {
 		return 0, false
 	}
 	for _, c := range text {
-		if c -= '0'; c > 9 {
+		c -= '0'
+		if c > 9 {
 			return 0, false
 		}
 		n = n*10 + uint64(c)

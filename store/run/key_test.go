@@ -50,7 +50,8 @@ func TestKeysKeepOrderAndIdentity(t *testing.T) {
 		all := rapid.SliceOfN(keyParts, 20, 20).Draw(t, "keys")
 		for _, a := range all {
 			back, err := SplitKey(nil, keyOf(a...))
-			if check(t, err); slices.CompareFunc(a, back, compareParts) != 0 {
+			check(t, err)
+			if slices.CompareFunc(a, back, compareParts) != 0 {
 				t.Fatalf("%q comes back as %q", a, back)
 			}
 			for _, b := range all {

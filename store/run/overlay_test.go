@@ -126,7 +126,8 @@ func TestSet(t *testing.T) {
 			member := rapid.Bool().Draw(t, "member")
 			for _, start := range rapid.SliceOfN(number, 0, 6).Draw(t, "starts") {
 				for i := range rapid.SampledFrom([]uint64{1, 2, 63, 64, 65, 700}).Draw(t, "length") {
-					if change.Add(start + i); member {
+					change.Add(start + i)
+					if member {
 						model[start+i] = true
 					} else {
 						delete(model, start+i)

@@ -120,7 +120,8 @@ func (p *packedValues) unpack(b *Block) error {
 		if !c.unpack(&d, int(rows)) {
 			d.fail("a column's cells do not add up")
 		}
-		if size += len(c.prefix) + len(c.suffix) + len(c.data); size > maxUnpacked {
+		size += len(c.prefix) + len(c.suffix) + len(c.data)
+		if size > maxUnpacked {
 			d.fail("a block's values are too long")
 		}
 	}
@@ -131,7 +132,8 @@ func (p *packedValues) unpack(b *Block) error {
 
 func (c *packedColumn) unpack(d *Decoder, rows int) bool {
 	kind := d.Uvarint()
-	if c.dictionary = kind == columnDictionary; c.dictionary {
+	c.dictionary = kind == columnDictionary
+	if c.dictionary {
 		c.data = d.appendBytes(c.data[:0])
 	} else {
 		c.prefix, c.suffix = d.appendBytes(c.prefix[:0]), d.appendBytes(c.suffix[:0])
@@ -198,7 +200,8 @@ func (c *packedColumn) findRests(rows int) bool {
 	}
 	lengths, at := c.lengths, uint64(0)
 	for row := range rows {
-		if c.starts[row] = uint32(at); len(lengths) > 0 && lengths[0] < 0x80 {
+		c.starts[row] = uint32(at)
+		if len(lengths) > 0 && lengths[0] < 0x80 {
 			at, lengths = at+uint64(lengths[0]), lengths[1:]
 			continue
 		}

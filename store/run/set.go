@@ -66,7 +66,8 @@ func (s *Set) setRange(start, end uint64, member bool) {
 		}
 		n := min(end-start, 64-start%64)
 		mask := ^uint64(0) >> (64 - n) << (start % 64)
-		if words[0] &^= mask; member {
+		words[0] &^= mask
+		if member {
 			words[0] |= mask
 		}
 		start += n

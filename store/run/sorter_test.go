@@ -84,7 +84,8 @@ func TestSortersShareScratch(t *testing.T) {
 				for j := start; j < min(start+batch, len(inputs[i])); j++ {
 					check(t, s.Append(&inputs[i][j]))
 				}
-				if check(t, s.Flush()); scratch.used > scratch.limit {
+				check(t, s.Flush())
+				if scratch.used > scratch.limit {
 					t.Fatalf("%d bytes are in use", scratch.used)
 				}
 			}

@@ -160,7 +160,8 @@ func (e *valueEncoder) appendPlain(dst []byte, column int) []byte {
 	for row := range tags {
 		n := row*e.width + column
 		start, end := e.payload(n)
-		if tags[row] = data[e.starts[n]]; start == end {
+		tags[row] = data[e.starts[n]]
+		if start == end {
 			tags[row] |= emptyPayload
 		} else {
 			start, end = start+len(prefix), end-len(suffix)

@@ -279,7 +279,8 @@ func (c *ints) undelta(buf []byte) bool {
 		}
 		u, size := uint64(buf[at]), 1
 		if u >= 0x80 {
-			if u, size = binary.Uvarint(buf[at:]); size <= 0 {
+			u, size = binary.Uvarint(buf[at:])
+			if size <= 0 {
 				return false
 			}
 		}

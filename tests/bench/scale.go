@@ -24,7 +24,8 @@ func (b *bench) size() {
 			o := orders(b.rows, day, hard)
 			for i, store := range stores {
 				b.output(b.capture(store, b.table(o).path, retentions[i]...))
-				if month[i] = b.allocated(store); day == 0 {
+				month[i] = b.allocated(store)
+				if day == 0 {
 					first[i] = month[i]
 					continue
 				}

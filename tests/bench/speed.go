@@ -74,7 +74,8 @@ func (b *bench) speed() {
 		before, after := b.table(orders(b.rows, 0, hard)), b.table(orders(b.rows, 1, hard))
 		us, them := b.versus("`compare`, "+caseName(hard), b.pw("compare", before.path, after.path, "--key", "id", "--format", "json").findsChange(),
 			"`qsv diff`", peer("qsv", "diff", before.path, after.path), 0.75)
-		if agree("compare", recordCounts(us.output), after.Counts); them.wall > 0 {
+		agree("compare", recordCounts(us.output), after.Counts)
+		if them.wall > 0 {
 			agree("qsv's lines", [2]uint64{count(them.output, "\n+,"), count(them.output, "\n-,")},
 				[2]uint64{after.Changed + after.Added, after.Changed + after.Removed})
 		}

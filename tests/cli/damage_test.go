@@ -28,7 +28,8 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 		for _, line := range []string{"log", "diff", "show", "timeline orders", "forget --keep-last 1", "compact", "migrate", "backup copy", "capture tue.csv"} {
 			contains(t, f.run(2, line+" --store "+name).stderr, name)
 		}
-		if f.command("verify --store "+name).start().wait(1, 2); f.read(name) != before {
+		f.command("verify --store "+name).start().wait(1, 2)
+		if f.read(name) != before {
 			t.Errorf("%s was changed", name)
 		}
 	}

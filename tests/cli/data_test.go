@@ -20,7 +20,8 @@ func corpus(t *testing.T, pattern string) []string {
 	root, err := filepath.Abs(repository + "/../shared/corpus")
 	expect.NoError(t, err)
 	files, err := filepath.Glob(filepath.Join(root, pattern))
-	if expect.NoError(t, err); len(files) == 0 {
+	expect.NoError(t, err)
+	if len(files) == 0 {
 		t.Skip("the corpus is absent")
 	}
 	return files
@@ -89,7 +90,8 @@ func listed(c *comparison) (changes []string) {
 
 func exitOfChanges(changes []string) (exit int) {
 	for _, change := range changes {
-		if exit = 3; !strings.HasPrefix(change, "UNKNOWN") {
+		exit = 3
+		if !strings.HasPrefix(change, "UNKNOWN") {
 			return 1
 		}
 	}
@@ -144,7 +146,8 @@ func TestCSVSpectrum(t *testing.T) {
 		rows := slices.Collect(maps.Values(got))
 		byText := func(a, b map[string]string) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
 		slices.SortFunc(rows, byText)
-		if slices.SortFunc(want, byText); !reflect.DeepEqual(rows, want) {
+		slices.SortFunc(want, byText)
+		if !reflect.DeepEqual(rows, want) {
 			t.Errorf("%s is read as %q, want %q", path, rows, want)
 		}
 	}
@@ -164,7 +167,8 @@ func TestWorkloadGivesTheGeneratorsCounts(t *testing.T) {
 		for day := range uint64(3) {
 			want := f.writeOrders("orders.csv", workload.Orders{Rows: 20_000, Day: day, UUID: hard, Shuffle: hard})
 			f.run(0, "capture orders.csv --key id --keep-values --memory 8MiB")
-			if expect.NoError(t, os.Remove(f.path("orders.csv"))); day == 0 {
+			expect.NoError(t, os.Remove(f.path("orders.csv")))
+			if day == 0 {
 				continue
 			}
 			c := decode[drill](t, f.run(1, "drill orders --format json").stdout).Comparison

@@ -45,7 +45,8 @@ func transcript(page string) (steps []step, err error) {
 			inside = false
 		case continued || until != "":
 			steps[len(steps)-1].command += "\n" + line
-			if continued = until == "" && strings.HasSuffix(line, `\`); line == until {
+			continued = until == "" && strings.HasSuffix(line, `\`)
+			if line == until {
 				until = ""
 			}
 		case isCommand:
@@ -131,7 +132,8 @@ func TestTranscripts(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v", page, err)
 		}
-		if total += len(steps); len(steps) > 0 {
+		total += len(steps)
+		if len(steps) > 0 {
 			t.Run(page, func(t *testing.T) { runTranscript(t, page, string(text), steps) })
 		}
 	}

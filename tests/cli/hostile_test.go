@@ -47,7 +47,8 @@ func checkSpreadsheet(t *testing.T, text string) {
 	t.Helper()
 	for _, comma := range ",;\t" {
 		r := csv.NewReader(strings.NewReader(text))
-		if r.Comma = comma; comma != ',' {
+		r.Comma = comma
+		if comma != ',' {
 			r.LazyQuotes, r.FieldsPerRecord = true, -1
 		}
 		rows, err := r.ReadAll()
@@ -86,7 +87,8 @@ func checkMarkdown(t *testing.T, text string) string {
 func checkOutput(t *testing.T, format string, r result) {
 	t.Helper()
 	hidden := func(r rune) bool { return !unicode.IsPrint(r) }
-	if checkTerminal(t, r.stderr, hidden); strings.Contains("\n"+r.stderr, "\nhint: forged") {
+	checkTerminal(t, r.stderr, hidden)
+	if strings.Contains("\n"+r.stderr, "\nhint: forged") {
 		t.Errorf("the data forged a message:\n%s", r.stderr)
 	}
 	switch format {
@@ -99,7 +101,8 @@ func checkOutput(t *testing.T, format string, r result) {
 		checkMarkdown(t, r.stdout)
 		fallthrough
 	default:
-		if checkTerminal(t, r.stdout, hidden); strings.Contains(r.stdout, "\nhint: forged") {
+		checkTerminal(t, r.stdout, hidden)
+		if strings.Contains(r.stdout, "\nhint: forged") {
 			t.Errorf("the data forged a line:\n%s", r.stdout)
 		}
 	}
@@ -183,7 +186,8 @@ func TestHostileSnapshotNamesStayText(t *testing.T) {
 		checkOutput(t, "text", f.run(2, "show --", text))
 		checkOutput(t, "text", f.run(2, "import --", text))
 		r := f.command("capture orders=tue.csv --key id", "--id="+text, "--source-version="+text).start().wait(0, 2)
-		if checkOutput(t, "text", r); r.exit == 0 {
+		checkOutput(t, "text", r)
+		if r.exit == 0 {
 			stored++
 			checkOutput(t, "text", f.run(0, "show latest"))
 			checkOutput(t, "markdown", f.run(1, "diff first latest --format markdown"))

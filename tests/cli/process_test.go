@@ -133,7 +133,8 @@ func TestStalledPipesBlockNobody(t *testing.T) {
 	}
 	for p, out := range readers {
 		rest, err := io.ReadAll(out)
-		if expect.NoError(t, err); len(rest) < 500_000 {
+		expect.NoError(t, err)
+		if len(rest) < 500_000 {
 			t.Errorf("%q wrote %d bytes, too few to have stalled", p.Args[1:], len(rest))
 		}
 		p.wait(0, 1)
@@ -254,7 +255,8 @@ func TestFileSizeLimitLeavesTheStoreAsItWas(t *testing.T) {
 		contains(t, r.stderr, "file too large")
 		f.wantNoDebris(line)
 	}
-	if f.run(0, "verify"); f.run(1, "drill orders --format csv").stdout != before {
+	f.run(0, "verify")
+	if f.run(1, "drill orders --format csv").stdout != before {
 		t.Error("the answer has changed")
 	}
 }

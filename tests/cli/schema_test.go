@@ -179,7 +179,8 @@ func TestSchemaRefusesWrongMissingAndUnknownFields(t *testing.T) {
 			for name, value := range maps.Clone(object) {
 				object[name] = -1.0
 				refused("-1 for " + name)
-				if delete(object, name); !slices.Contains(optional, name) && !slices.Contains(optionalIn[shape], name) {
+				delete(object, name)
+				if !slices.Contains(optional, name) && !slices.Contains(optionalIn[shape], name) {
 					refused("no " + name)
 				}
 				object[name] = value

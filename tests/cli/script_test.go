@@ -67,7 +67,8 @@ func exits(ts *testscript.TestScript, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		r.exit, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(r.exit) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(r.exit) != args[0] {
 		ts.Fatalf("exit %d, want %s", r.exit, args[0])
 	}
 	r.stdout, r.stderr = ts.ReadFile("stdout"), ts.ReadFile("stderr")
@@ -92,7 +93,8 @@ func jsonAt(ts *testscript.TestScript, args []string) {
 		}
 	}
 	got, err := json.Marshal(v)
-	if ts.Check(err); string(got) != args[1] {
+	ts.Check(err)
+	if string(got) != args[1] {
 		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
 	}
 }

@@ -46,7 +46,8 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 		"csv":       f.onTerminal("drill orders --format csv"),
 		"markdown":  f.onTerminal("drill orders --format markdown"),
 	} {
-		if contains(t, text, "REMOVED"); strings.Contains(text, "\x1b") {
+		contains(t, text, "REMOVED")
+		if strings.Contains(text, "\x1b") {
 			t.Errorf("with %s there is an escape: %q", name, text)
 		}
 	}

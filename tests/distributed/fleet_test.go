@@ -191,7 +191,8 @@ func (f *fleet) spawn(args ...string) *process {
 	expect.NoError(f.t, p.Start())
 	f.t.Cleanup(func() {
 		kill()
-		if p.exit(); f.t.Failed() {
+		p.exit()
+		if f.t.Failed() {
 			f.t.Logf("%d %v:\n%s%s", p.Process.Pid, args, &p.stdout, &p.stderr)
 		}
 	})

@@ -60,7 +60,8 @@ func (f *fleet) sawOneMoment(before, after history.Ref) {
 	expect.NoError(f.t, err)
 	ticks := map[string]int{}
 	for r, err := range diff.Rows() {
-		if expect.NoError(f.t, err); r.Label == "tick" {
+		expect.NoError(f.t, err)
+		if r.Label == "tick" {
 			ticks[r.After.Values[0].String()]++
 		}
 	}

@@ -46,7 +46,8 @@ func TestScriptThroughAWeek(t *testing.T) {
 			s.export(step.day, step.export)
 		}
 		stdout, stderr := s.run(step.code, script, step.day)
-		if wantText(t, stdout+stderr, step.says); (stderr == "") != (step.code == 0) {
+		wantText(t, stdout+stderr, step.says)
+		if (stderr == "") != (step.code == 0) {
 			t.Errorf("exit %d, and cron would mail %q", step.code, stderr)
 		}
 	}
@@ -150,7 +151,8 @@ func scrape(t *testing.T, address string) string {
 		response, err := http.Get("http://" + address + "/metrics")
 		if err == nil {
 			body, err := io.ReadAll(response.Body)
-			if _ = response.Body.Close(); err != nil {
+			_ = response.Body.Close()
+			if err != nil {
 				t.Fatal(err)
 			}
 			return string(body)

@@ -81,7 +81,8 @@ func collect(tree fs.FS, mode fs.FileMode, roots ...string) (files []file, err e
 			return err
 		}
 		f := file{name: name, mode: mode}
-		if f.data, err = fs.ReadFile(tree, name); bytes.HasPrefix(f.data, []byte("#!")) {
+		f.data, err = fs.ReadFile(tree, name)
+		if bytes.HasPrefix(f.data, []byte("#!")) {
 			f.mode = 0o755
 		}
 		files = append(files, f)

@@ -97,7 +97,8 @@ func (o Orders) Write(w io.Writer) (c Counts, err error) {
 	}
 	ids := make([]uint32, o.Rows+o.Day*(o.Rows/1000))
 	for i := range ids {
-		if ids[i] = uint32(i + 1); o.Shuffle {
+		ids[i] = uint32(i + 1)
+		if o.Shuffle {
 			j := mix(uint64(i), 5000+o.Day) % uint64(i+1)
 			ids[i], ids[j] = ids[j], ids[i]
 		}

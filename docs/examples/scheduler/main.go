@@ -23,7 +23,8 @@ func main() {
 	path := flag.String("store", "pwhist.db", "the store's file")
 	key := flag.String("key", "id", "the column that identifies a row")
 	every := flag.Duration("every", time.Hour, "the time between runs")
-	if flag.Parse(); flag.NArg() != 1 || *every <= 0 {
+	flag.Parse()
+	if flag.NArg() != 1 || *every <= 0 {
 		log.Fatal("usage: scheduler [-store FILE] [-key COLUMN] [-every DURATION] FILE.csv")
 	}
 	store, err := history.Open(*path, history.Options{})

@@ -39,7 +39,8 @@ func newLayout(plan *Plan) (*layout, error) {
 		wellFormed: header.WellFormed, ordered: plan.Context.Mode() == fingerprint.Ordered,
 		linesBefore: plan.LinesBefore, stored: storedFields(plan),
 	}
-	if l.entries = plan.Rows; l.entries == nil {
+	l.entries = plan.Rows
+	if l.entries == nil {
 		return l, nil
 	}
 	l.cells = plan.Rows.Layout().Cells

@@ -124,7 +124,8 @@ func (c *custom) cut(data []byte, final, spaced bool) (int, error) {
 // lastBreak returns the position after the last line feed that is not escaped.
 func (c *custom) lastBreak(data []byte) int {
 	for end := len(data); ; {
-		if end = bytes.LastIndexByte(data[:end], '\n'); end < 0 {
+		end = bytes.LastIndexByte(data[:end], '\n')
+		if end < 0 {
 			return 0
 		}
 		run := end

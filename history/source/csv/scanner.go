@@ -94,7 +94,8 @@ func (s *scanner) row(cells []record.Cell) int {
 		} else if cell.End > cell.Start {
 			s.spilled = true
 		}
-		if start = end + 1; end == len(data) || data[end] == '\n' {
+		start = end + 1
+		if end == len(data) || data[end] == '\n' {
 			s.pos = start
 			s.line++
 			return n + 1
@@ -185,7 +186,8 @@ func (s *scanner) quotedCell(open int) (cell record.Cell, next int, ok bool) {
 	if end == len(data) || !s.ends(data, end+1) {
 		return cell, 0, false
 	}
-	if next = end + 1; next < len(data) && data[next] == '\r' {
+	next = end + 1
+	if next < len(data) && data[next] == '\r' {
 		next++
 	}
 	if escaped {

@@ -47,7 +47,8 @@ func closing(data []byte, open int) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n; i+1 == len(data) || data[i+1] != '"' {
+		i += n
+		if i+1 == len(data) || data[i+1] != '"' {
 			return i
 		}
 	}
@@ -70,7 +71,8 @@ func (d syntax) cut(data []byte, final bool) (int, error) {
 		if end := bytes.LastIndexByte(data[i:open], '\n'); end >= 0 {
 			n = i + end + 1
 		}
-		if i = d.pass(data, open); i < 0 {
+		i = d.pass(data, open)
+		if i < 0 {
 			break
 		}
 	}
@@ -117,7 +119,8 @@ func (d syntax) foothold(data []byte) int {
 		if n < 0 {
 			break
 		}
-		if i += n; data[i-1] != '"' && !d.opens(data, i) && d.ends(data, i+1) {
+		i += n
+		if data[i-1] != '"' && !d.opens(data, i) && d.ends(data, i+1) {
 			return i + 1
 		}
 	}

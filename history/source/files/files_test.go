@@ -151,7 +151,8 @@ func TestChangeDuringRead(t *testing.T) {
 			if err := c.change(file); err != nil && c.want == nil && filepath.Separator == '\\' {
 				return // Windows does not let an open file go
 			}
-			if _, err = r.Next(t.Context()); c.want == nil && !errors.Is(err, io.EOF) || c.want != nil && !errors.Is(err, c.want) {
+			_, err = r.Next(t.Context())
+			if c.want == nil && !errors.Is(err, io.EOF) || c.want != nil && !errors.Is(err, c.want) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 		})

@@ -54,7 +54,8 @@ func newFilter(glob string, o *Options) (filter, error) {
 func anchor(patterns []string) []string {
 	anchored := make([]string, len(patterns))
 	for i, p := range patterns {
-		if p = strings.TrimRight(p, "/"); !strings.Contains(p, "/") {
+		p = strings.TrimRight(p, "/")
+		if !strings.Contains(p, "/") {
 			p = "**/" + p
 		}
 		anchored[i] = strings.TrimPrefix(strings.TrimPrefix(p, "./"), "/")

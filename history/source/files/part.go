@@ -58,7 +58,8 @@ func (t *table) openPart(ctx context.Context, i int, opts source.ReadOptions) (*
 		return nil, err
 	}
 	ds := file.format.Dataset(p)
-	if p.split = ds.Split; p.split != source.ByShare {
+	p.split = ds.Split
+	if p.split != source.ByShare {
 		opts.Share = source.Share{}
 	}
 	if p.reader, err = ds.Open(ctx, opts); err != nil {

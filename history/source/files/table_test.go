@@ -212,7 +212,8 @@ func readParts(t *testing.T, fsys FS) {
 	var chunks []source.Chunk
 	for err == nil {
 		var chunk source.Chunk
-		if chunk, err = r.Next(t.Context()); err == nil {
+		chunk, err = r.Next(t.Context())
+		if err == nil {
 			chunks = append(chunks, chunk)
 		}
 	}
@@ -223,7 +224,8 @@ func readParts(t *testing.T, fsys FS) {
 	var last record.Value
 	for _, chunk := range chunks {
 		b.Reset(3)
-		if chunk.Decode(&b); b.Len() > 0 {
+		chunk.Decode(&b)
+		if b.Len() > 0 {
 			last = b.Value(b.Row(0)[2])
 		}
 	}

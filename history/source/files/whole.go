@@ -54,7 +54,8 @@ func (r *wholeReader) Next(ctx context.Context) (source.Chunk, error) {
 		data, n := make([]byte, r.chunk, r.chunk+r.chunk>>10), 0 // with room for the offsets
 		for n < len(data) && !r.ended {
 			got, err := r.Read(data[n:])
-			if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
+			r.ended = errors.Is(err, io.EOF)
+			if err != nil && !r.ended {
 				return nil, err
 			}
 			n += got

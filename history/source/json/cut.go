@@ -137,7 +137,8 @@ func (d *depths) closings(data []byte, depth int) iter.Seq2[int, int] {
 				case c == '{' || c == '[':
 					depth++
 				default:
-					if depth--; !yield(i+1, depth) {
+					depth--
+					if !yield(i+1, depth) {
 						return
 					}
 				}

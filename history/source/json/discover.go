@@ -99,7 +99,8 @@ func survey(claim *text.Claim, array bool, n int) census {
 				continue
 			}
 			var key []byte
-			if key, r.err = r.key(m); r.err != nil {
+			key, r.err = r.key(m)
+			if r.err != nil {
 				break
 			}
 			if _, seen := c.keys[string(key)]; !seen {

@@ -31,8 +31,10 @@ func appendUnescaped(dst, src []byte) ([]byte, error) {
 		if r < 0 {
 			return dst, errEscape
 		}
-		if src = src[6:]; utf16.IsSurrogate(r) {
-			if r = utf16.DecodeRune(r, codeUnit(src)); r == utf8.RuneError {
+		src = src[6:]
+		if utf16.IsSurrogate(r) {
+			r = utf16.DecodeRune(r, codeUnit(src))
+			if r == utf8.RuneError {
 				return dst, errSurrogate
 			}
 			src = src[6:]

@@ -76,7 +76,8 @@ func (p *parser) lead(first bool) (m member, ok bool) {
 	start := p.pos
 	switch c := p.peek(); {
 	case first:
-		if p.pos++; p.peek() == '}' {
+		p.pos++
+		if p.peek() == '}' {
 			p.pos++
 			return m, false
 		}
@@ -93,7 +94,8 @@ func (p *parser) lead(first bool) (m member, ok bool) {
 		p.fail("expected a key in double quotes")
 		return m, false
 	}
-	if p.value(&m.key); p.peek() != ':' {
+	p.value(&m.key)
+	if p.peek() != ':' {
 		p.fail("expected a colon")
 	}
 	if p.err != nil {
@@ -187,13 +189,15 @@ func (p *parser) number() {
 		ok = ok && end > first
 	}
 	if end < len(data) && data[end]|0x20 == 'e' {
-		if first = end + 1; first < len(data) && (data[first] == '+' || data[first] == '-') {
+		first = end + 1
+		if first < len(data) && (data[first] == '+' || data[first] == '-') {
 			first++
 		}
 		end = skipDigits(data, first)
 		ok = ok && end > first
 	}
-	if p.pos = end; !ok {
+	p.pos = end
+	if !ok {
 		p.fail("a number is malformed")
 	}
 }
@@ -219,7 +223,8 @@ func (p *parser) nested() {
 			}
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				p.pos++
 				return
 			}

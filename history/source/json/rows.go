@@ -54,7 +54,8 @@ func (r *rows) next() bool {
 		return false
 	}
 	r.line += lines(r.data[r.start:r.pos])
-	if r.start = r.pos; r.err != nil {
+	r.start = r.pos
+	if r.err != nil {
 		if r.place == outside {
 			r.pos = len(r.data)
 		}
@@ -142,7 +143,8 @@ func (r *rows) nextLine() int {
 		if n < 0 {
 			return len(r.data)
 		}
-		if i += n + 1; startsRow(r.data, i) {
+		i += n + 1
+		if startsRow(r.data, i) {
 			return i
 		}
 		// A line cut off after a comma or a colon looks as if it went on. The next

@@ -163,7 +163,8 @@ type nesting struct {
 func (n *nesting) advance(data []byte) (int, bool) {
 	for i := 0; i < len(data); i++ {
 		if n.quoted && !n.escaped {
-			if i = skipPlain(data, i); i == len(data) {
+			i = skipPlain(data, i)
+			if i == len(data) {
 				break
 			}
 		}

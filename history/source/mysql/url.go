@@ -31,7 +31,8 @@ func parseURL(text string) (*driver.Config, error) {
 	config := driver.NewConfig()
 	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 	var given bool
-	if config.Passwd, given = u.User.Password(); !given {
+	config.Passwd, given = u.User.Password()
+	if !given {
 		config.Passwd = os.Getenv("MYSQL_PWD")
 	}
 	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))

@@ -90,7 +90,8 @@ func (c *chunk) decode(b *source.Batch) {
 	b.Cells = cells[:0]
 	for row := range c.rows {
 		own := cells[row*b.Width : (row+1)*b.Width]
-		if c.checkSize(row, own); c.lost[row] != nil {
+		c.checkSize(row, own)
+		if c.lost[row] != nil {
 			b.Fail(c.first+int64(row), c.lost[row])
 			continue
 		}
@@ -155,7 +156,8 @@ func (c *chunk) checkSize(row int, cells []record.Cell) {
 	total := 0
 	for i, cell := range cells {
 		size := int(cell.End - cell.Start)
-		if total += size; size > record.MaxCellBytes {
+		total += size
+		if size > record.MaxCellBytes {
 			c.lose(row, c.schema.columns[i], errCellSize)
 		} else if total > record.MaxRowBytes {
 			c.lose(row, c.schema.columns[i], errRowSize)

@@ -45,11 +45,13 @@ func (c *codecs) decompress(codec format.CompressionCodec, src []byte, size int,
 			out, err = s2.Decode(dst, src)
 		}
 	case format.Gzip:
-		if err = c.gzip.Reset(bytes.NewReader(src)); err == nil {
+		err = c.gzip.Reset(bytes.NewReader(src))
+		if err == nil {
 			out, err = unpackInto(dst, &c.gzip)
 		}
 	case format.Brotli:
-		if err = c.brotli.Reset(bytes.NewReader(src)); err == nil {
+		err = c.brotli.Reset(bytes.NewReader(src))
+		if err == nil {
 			out, err = unpackInto(dst, &c.brotli)
 		}
 	case format.Zstd:
@@ -100,7 +102,8 @@ func unpackInto(dst []byte, r io.Reader) ([]byte, error) {
 func hadoopLZ4(dst, src []byte) bool {
 	for len(src) >= 8 {
 		size, packed := binary.BigEndian.Uint32(src), binary.BigEndian.Uint32(src[4:])
-		if src = src[8:]; uint64(size) > uint64(len(dst)) || uint64(packed) > uint64(len(src)) {
+		src = src[8:]
+		if uint64(size) > uint64(len(dst)) || uint64(packed) > uint64(len(src)) {
 			return false
 		}
 		if n, err := lz4.UncompressBlock(src[:packed], dst[:size]); err != nil || n != int(size) {

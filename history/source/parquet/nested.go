@@ -44,7 +44,8 @@ func (c *cursor) advance() {
 	if c.definition() == c.leaf.maxDef {
 		c.value++
 	}
-	if c.from++; c.done() && len(c.rest) > 0 {
+	c.from++
+	if c.done() && len(c.rest) > 0 {
 		c.span, c.rest = c.rest[0], c.rest[1:]
 	}
 }
@@ -179,7 +180,8 @@ func (a *assembler) entry(dst []byte, n *node) []byte {
 		a.scratch, a.err = record.AppendJSON(a.scratch[:0], key)
 		dst = record.AppendJSONString(dst[:start], a.scratch)
 	}
-	if dst = append(dst, ':'); len(n.children) == 1 {
+	dst = append(dst, ':')
+	if len(n.children) == 1 {
 		return append(dst, "null"...)
 	}
 	return a.value(dst, n.children[1])

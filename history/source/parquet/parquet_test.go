@@ -125,7 +125,8 @@ func TestChunksStaySmall(t *testing.T) {
 		expect.NoError(t, err)
 		b.Reset(1)
 		chunk.Decode(&b)
-		if rows += b.Len(); len(b.Data) > 200_000 {
+		rows += b.Len()
+		if len(b.Data) > 200_000 {
 			t.Fatalf("a chunk has %d bytes", len(b.Data))
 		}
 	}
@@ -280,7 +281,8 @@ func BenchmarkRead(b *testing.B) {
 				width := len(r.Header().Columns)
 				for chunk, err := r.Next(b.Context()); !errors.Is(err, io.EOF); chunk, err = r.Next(b.Context()) {
 					expect.NoError(b, err)
-					if batch.Reset(width); decode {
+					batch.Reset(width)
+					if decode {
 						chunk.Decode(&batch)
 					}
 				}

@@ -38,7 +38,8 @@ func scalarOf(e *format.SchemaElement) (s scalar, width int, err error) {
 	case format.ByteArray:
 		s = scalar{record.Bytes, "", appendBytes}
 	case format.FixedLenByteArray:
-		if width = int(e.TypeLength.V); width <= 0 || width > record.MaxCellBytes {
+		width = int(e.TypeLength.V)
+		if width <= 0 || width > record.MaxCellBytes {
 			return s, 0, fmt.Errorf("its values cannot be %d bytes long", width)
 		}
 		s = scalar{record.Bytes, fmt.Sprintf("bytes(%d)", width), appendBytes}

@@ -150,7 +150,8 @@ func skipDeltas(src []byte, n int) (rest []byte, ok bool) {
 	}
 	each := int(block / minis)
 	for left := n - 1; left > 0; {
-		if varint(); !ok || len(src) < int(minis) {
+		varint()
+		if !ok || len(src) < int(minis) {
 			return nil, false
 		}
 		widths := src[:minis]

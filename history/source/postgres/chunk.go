@@ -68,7 +68,8 @@ func (c *chunk) decodeRow(b *source.Batch, next, rowEnd int) error {
 			data, err = t.convert(data, data[start:end])
 			start, end = len(b.Data), len(data)
 		}
-		if size += end - start; err == nil {
+		size += end - start
+		if err == nil {
 			err = database.CheckSize(end-start, size)
 		}
 		if err != nil {

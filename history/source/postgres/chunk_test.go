@@ -54,7 +54,8 @@ func BenchmarkDecode(b *testing.B) {
 		}
 		c.data = append(c.data[:0], rows...)
 		batch.Reset(len(r.types))
-		if c.Decode(&batch); len(batch.Lost) > 0 {
+		c.Decode(&batch)
+		if len(batch.Lost) > 0 {
 			b.Fatal(batch.Lost[0].Err)
 		}
 	}

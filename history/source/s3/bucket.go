@@ -56,7 +56,8 @@ func (b *bucket) Locate(key string) string {
 
 // prefixOf returns what the keys in a folder start with.
 func prefixOf(dir string) string {
-	if dir = path.Clean(dir); dir == "." {
+	dir = path.Clean(dir)
+	if dir == "." {
 		return ""
 	}
 	return dir + "/"

@@ -94,7 +94,8 @@ func (c *captureFlags) run(a *app, cmd *cobra.Command, args []string) error {
 	}
 	var errs []error
 	for _, j := range jobs {
-		if err = c.runJob(cmd.Context(), a, &j); err != nil && len(jobs) > 1 {
+		err = c.runJob(cmd.Context(), a, &j)
+		if err != nil && len(jobs) > 1 {
 			err = fmt.Errorf("job %s: %w", j.Name, err)
 		}
 		errs = append(errs, err)
@@ -179,7 +180,8 @@ func (c *captureFlags) writePart(ctx context.Context, a *app, j *job.Job, q hist
 		summary, err = history.CapturePart(ctx, w, q, c.part, a.resources)
 		return err
 	})
-	if a.meter.clear(); err != nil {
+	a.meter.clear()
+	if err != nil {
 		return err
 	}
 	a.out.Part(q.ID, c.part, c.output, summary)

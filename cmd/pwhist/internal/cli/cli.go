@@ -78,7 +78,8 @@ func Run(ctx context.Context, version string, args []string) int {
 		err = errors.Join(err, a.store.Close())
 	}
 	if err == nil {
-		if err = a.out.Flush(); err == nil {
+		err = a.out.Flush()
+		if err == nil {
 			return a.exit
 		}
 	}
@@ -171,7 +172,8 @@ const listsRows = "lists-rows"
 
 func (a *app) setUp(cmd *cobra.Command) error {
 	formats := formatsOf(cmd)
-	if a.out.Format = render.Format(a.format); !slices.Contains(formats, a.out.Format) {
+	a.out.Format = render.Format(a.format)
+	if !slices.Contains(formats, a.out.Format) {
 		return usage("%s has no format %q; it has %s", cmd.Name(), a.format, strings.ReplaceAll(strings.Trim(fmt.Sprint(formats), "[]"), " ", ", "))
 	}
 	if err := a.checkGlobalFlags(cmd); err != nil {
@@ -242,12 +244,14 @@ func (a *app) open() (*history.Store, error) {
 	if a.store != nil {
 		return a.store, nil
 	}
-	if a.storePath = cmp.Or(a.storePath, os.Getenv("PWHIST_STORE")); a.storePath == "" {
+	a.storePath = cmp.Or(a.storePath, os.Getenv("PWHIST_STORE"))
+	if a.storePath == "" {
 		file, err := a.config()
 		if err != nil {
 			return nil, err
 		}
-		if a.storePath = defaultStore; file != nil && file.Store != "" {
+		a.storePath = defaultStore
+		if file != nil && file.Store != "" {
 			a.storePath = file.Store
 		}
 	}

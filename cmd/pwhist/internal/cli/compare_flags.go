@@ -85,7 +85,8 @@ func setLimit(out *render.Printer, cmd *cobra.Command, limit int) error {
 	if limit < 0 {
 		return usage("--limit cannot be negative")
 	}
-	if out.Limit = limit; out.Format == render.Text && !cmd.Flags().Changed("limit") {
+	out.Limit = limit
+	if out.Format == render.Text && !cmd.Flags().Changed("limit") {
 		out.Limit = textLimit
 	}
 	return nil

@@ -122,7 +122,8 @@ is marked, with the measure, its value and its usual range.`,
 		Args: arguments(1, 1), ValidArgsFunction: a.complete(datasets, nothing),
 	}
 	cmd.RunE = a.withStore(func(ctx context.Context, store *history.Store, args []string) (err error) {
-		if opts.Rename, err = renames(rename); err == nil {
+		opts.Rename, err = renames(rename)
+		if err == nil {
 			err = setLimit(a.out, cmd, limit)
 		}
 		if err != nil {

@@ -37,7 +37,8 @@ last-passed, it starts by default from where they last passed.`,
 		if opts.Compare, err = flags.options(a.out); err != nil {
 			return err
 		}
-		if opts.Between, opts.Rows = a.between(args), flags.limit; opts.Rows == 0 && cmd.Flags().Changed("limit") {
+		opts.Between, opts.Rows = a.between(args), flags.limit
+		if opts.Rows == 0 && cmd.Flags().Changed("limit") {
 			opts.Rows = report.MostRows
 		}
 		switch {

@@ -83,7 +83,8 @@ namespace holds either imported or captured snapshots.`,
 			if err != nil {
 				return err
 			}
-			if opts.Namespace = a.scope.Namespace; a.scope.Name != "" {
+			opts.Namespace = a.scope.Namespace
+			if a.scope.Name != "" {
 				doc.Scope = a.scope.Name
 			}
 			imported, err := store.Import(ctx, doc, opts)

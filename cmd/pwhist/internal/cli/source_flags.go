@@ -210,7 +210,8 @@ func (s *sourceFlags) columnRules() (map[string]record.Rule, error) {
 		}),
 		valued("round", "COLUMN=PLACES", s.round, func(r *record.Rule, text string) error {
 			places, err := strconv.Atoi(text)
-			if r.Round = &places; err != nil {
+			r.Round = &places
+			if err != nil {
 				return errors.New("the places must be a whole number")
 			}
 			return nil

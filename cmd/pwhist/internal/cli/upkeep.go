@@ -32,7 +32,8 @@ the snapshots that it affects. The others stay usable.`,
 			if err != nil {
 				return err
 			}
-			if a.out.Verification(v); !v.Sound() {
+			a.out.Verification(v)
+			if !v.Sound() {
 				a.exit = ExitChanged
 			}
 			return nil

@@ -77,14 +77,17 @@ func (p *Printer) limited(c *history.Comparison, trimmed *bool) iter.Seq[*histor
 		var row history.Row
 		n := 0
 		for next, err := range c.Rows() {
-			if p.fail(err); p.err != nil {
+			p.fail(err)
+			if p.err != nil {
 				return
 			}
-			if *trimmed = n == p.Limit && p.Limit > 0; *trimmed {
+			*trimmed = n == p.Limit && p.Limit > 0
+			if *trimmed {
 				p.Hint("the list stops after %s, as --limit asks", Count(p.Limit, "row"))
 				return
 			}
-			if row, n = next, n+1; !yield(&row) {
+			row, n = next, n+1
+			if !yield(&row) {
 				return
 			}
 		}

@@ -124,7 +124,8 @@ func (p *Printer) rowsJSON(c *history.Comparison, lead, trail string) (trimmed b
 	)
 	first := true
 	for row := range p.limited(c, &trimmed) {
-		if b = b[:0]; !first && trail == "" {
+		b = b[:0]
+		if !first && trail == "" {
 			b = append(b, ',')
 		}
 		b, first = append(appendRow(append(b, lead...), row, c, &last), trail...), false

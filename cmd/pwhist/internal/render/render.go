@@ -174,7 +174,8 @@ func (p *Printer) table(indent int, rows [][]string, right ...int) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = pad(cell, widths[i]); slices.Contains(right, i) {
+			cells[i] = pad(cell, widths[i])
+			if slices.Contains(right, i) {
 				cells[i] = pad("", widths[i]-width(cell)) + cell
 			}
 		}

@@ -61,7 +61,8 @@ func (z *itemizer) item(r *history.Row) (item, bool) {
 			it.name = ""
 		}
 	default:
-		if it.details = recordDetails(r, keyNames(d, r)); len(r.Cells) > 0 {
+		it.details = recordDetails(r, keyNames(d, r))
+		if len(r.Cells) > 0 {
 			z.covered = r.ArtifactID
 		}
 		if key := keyNames(d, r); len(key) == 1 && key[0] == "*" && len(it.details) > 0 && r.Cells != nil {
@@ -148,18 +149,21 @@ func (p *Printer) items(v View, page func([]item)) (trimmed bool) {
 		if p.Limit > 0 && len(items) > p.Limit-shown {
 			items, trimmed = items[:p.Limit-shown], true
 		}
-		if shown += len(items); len(items) > 0 {
+		shown += len(items)
+		if len(items) > 0 {
 			page(items)
 		}
 		items = items[:0]
 	}
 	for row, err := range v.Rows() {
-		if p.fail(err); p.err != nil {
+		p.fail(err)
+		if p.err != nil {
 			return false
 		}
 		it, ok := z.item(&row)
 		if ok && p.Limit > 0 && row.Reason == compare.ReasonDiscoveryIncomplete && v.Counts[compare.Unknown] > uint64(p.Limit) {
-			if z.unread[row.Dataset]++; z.unread[row.Dataset] > fewUnknown {
+			z.unread[row.Dataset]++
+			if z.unread[row.Dataset] > fewUnknown {
 				ok, trimmed = false, true
 			}
 		}
@@ -171,7 +175,8 @@ func (p *Printer) items(v View, page func([]item)) (trimmed bool) {
 			trimmed = true
 			break
 		}
-		if items = append(items, it); len(items) == pageItems {
+		items = append(items, it)
+		if len(items) == pageItems {
 			flush()
 		}
 	}
@@ -192,7 +197,8 @@ func (p *Printer) rowsText(v View) {
 		}
 		for _, it := range items {
 			if it.dataset != heading {
-				if p.line(""); !v.single() && it.dataset != "" {
+				p.line("")
+				if !v.single() && it.dataset != "" {
 					p.line("%s", Safe(it.dataset))
 				}
 			}
@@ -246,7 +252,8 @@ func foldList(text string, room int) (lines []string) {
 			spare = -len(more)
 		}
 		if line != "" && width(line+part) > room+spare {
-			if lines, line = append(lines, line), ""; len(lines) == most {
+			lines, line = append(lines, line), ""
+			if len(lines) == most {
 				lines[most-1] += more
 				return lines
 			}

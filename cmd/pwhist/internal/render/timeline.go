@@ -112,7 +112,8 @@ func (p *Printer) changes(t *history.Timeline, e *history.Event) {
 	var start []string
 	shown := 0
 	for c, err := range e.Changes() {
-		if p.fail(err); p.err != nil {
+		p.fail(err)
+		if p.err != nil {
 			return
 		}
 		text := cellText(history.Cell{Column: c.Column, Status: c.Status, Before: c.Before, After: c.After})
@@ -131,7 +132,8 @@ func (p *Printer) changes(t *history.Timeline, e *history.Event) {
 				text += " (" + strings.ToLower(c.Status.String()) + ")"
 			}
 		}
-		if shown++; c.Revert && e.RevertsTo == "" {
+		shown++
+		if c.Revert && e.RevertsTo == "" {
 			text += " (revert)"
 		}
 		p.line("    %s", text)
@@ -203,7 +205,8 @@ func (p *Printer) changesJSON(t *history.Timeline, e *history.Event) {
 	n := 0
 	trimmed := t.CountsOnly && e.Counts != nil && e.Counts.Changes() > 0
 	for c, err := range e.Changes() {
-		if trimmed = n == p.Limit && p.Limit > 0; trimmed || err != nil {
+		trimmed = n == p.Limit && p.Limit > 0
+		if trimmed || err != nil {
 			p.fail(err)
 			break
 		}

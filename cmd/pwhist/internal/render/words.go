@@ -68,7 +68,8 @@ func valueText(v record.Value, from int, quote func(string) string) string {
 	}
 	shown := 0
 	for at := range text {
-		if shown++; shown > longestValue {
+		shown++
+		if shown > longestValue {
 			text, tail = text[:at], "..."
 			break
 		}
@@ -142,7 +143,8 @@ func cellText(c history.Cell) string {
 func keyText(names []string, key history.Key) string {
 	parts := make([]string, len(key))
 	for i, v := range key {
-		if parts[i] = valueText(v, 0, nil); len(names) == len(key) && names[i] != "*" {
+		parts[i] = valueText(v, 0, nil)
+		if len(names) == len(key) && names[i] != "*" {
 			parts[i] = Safe(names[i]) + "=" + parts[i]
 		}
 	}

@@ -136,7 +136,8 @@ func (d Dialect) blockComment(s string) (int, error) {
 		case "/*":
 			i, depth = i+1, depth+1
 		case "*/":
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1, nil
 			}
 		}

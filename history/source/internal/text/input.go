@@ -277,7 +277,8 @@ func (in *Input) fill(ctx context.Context, buf []byte, n int) ([]byte, error) {
 		return nil, err
 	}
 	buf = buf[:len(buf)+got]
-	if in.eof = len(buf) < n; in.eof && !in.ctrlZ {
+	in.eof = len(buf) < n
+	if in.eof && !in.ctrlZ {
 		buf, in.ctrlZ = bytes.CutSuffix(buf, []byte{0x1a})
 	}
 	return buf, nil

@@ -193,7 +193,8 @@ func (s Suite) stopEarly(t *testing.T) {
 	Check(t, err)
 	_, err = r.Next(t.Context())
 	Check(t, err)
-	if _, err = r.Next(ctx); !errors.Is(err, context.Canceled) {
+	_, err = r.Next(ctx)
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after cancelling", err)
 	}
 	Check(t, r.Close())
