@@ -7,6 +7,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/capture"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/link"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/history/lineage"
 	"github.com/pipewhy/pwhist/store"
 )
@@ -55,7 +56,7 @@ func Check(db *store.Store, p *capture.Plan, found *capture.Reading) error {
 		}
 	}
 	if unmatched := g.Unmatched[p.Scope]; len(unmatched) > 0 && found.Listed {
-		notes = append(notes, "no dataset matches "+errkind.List(unmatched))
+		notes = append(notes, "no dataset matches "+words.List(unmatched))
 	}
 	if cycle := g.Cycle(); cycle != "" {
 		notes = append(notes, "there is a cycle: "+cycle)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/history/source"
 	"github.com/pipewhy/pwhist/store"
 )
@@ -53,7 +54,7 @@ func (t *Table) Weigh() error {
 		}
 	}
 	if len(t.Absent) == len(t.Schema.Fields) {
-		return fmt.Errorf("no row has any of the selected columns: %s", errkind.List(t.Absent))
+		return fmt.Errorf("no row has any of the selected columns: %s", words.List(t.Absent))
 	}
 	return nil
 }

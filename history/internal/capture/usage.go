@@ -11,6 +11,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/schema"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/history/source"
 )
 
@@ -117,7 +118,7 @@ func (u *Usage) Check(listed bool) error {
 		case u.Columns == nil:
 			return errkind.Invalid("there is no column %q", name)
 		default:
-			return errkind.Invalid("there is no column %q; there are %s", name, errkind.List(u.Columns))
+			return errkind.Invalid("there is no column %q; there are %s", name, words.List(u.Columns))
 		}
 	}
 	return nil

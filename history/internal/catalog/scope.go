@@ -8,6 +8,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -68,7 +69,7 @@ func (in Scope) Missing(all []store.Entry) error {
 		names = append(names, s.Name+" in "+s.Namespace)
 	}
 	return errkind.NotFound("no snapshot is in scope %s of namespace %s; there are %s",
-		cmp.Or(in.Name, "any"), cmp.Or(in.Namespace, DefaultNamespace), errkind.List(names))
+		cmp.Or(in.Name, "any"), cmp.Or(in.Namespace, DefaultNamespace), words.List(names))
 }
 
 // A Fit says how well a scope's history fits a request.

@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/schema"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 )
 
@@ -67,7 +68,7 @@ func (p Projection) check(pairs []*Pair) error {
 	for _, name := range names {
 		has := func(s *store.Schema) bool { return schema.FieldCalled(s.Fields, name) >= 0 }
 		if !slices.ContainsFunc(schemas, has) {
-			return errkind.Invalid("neither snapshot has a column %q; there are %s", name, errkind.List(schema.Labels(schemas[0])))
+			return errkind.Invalid("neither snapshot has a column %q; there are %s", name, words.List(schema.Labels(schemas[0])))
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ package errkind
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
@@ -46,13 +45,4 @@ func BlameCrowdedKey(err error) error {
 		return err
 	}
 	return Invalid("%w; choose a key that tells rows apart, or do not keep values", err)
-}
-
-// List joins as many names as a message has room for.
-func List(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/schema"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -123,7 +124,7 @@ func (w *Walk) subject(t *Timeline, keyTexts []string, observations []Observatio
 	case newest == nil || newest.KeyID.IsZero():
 		return nil, errkind.Invalid("%s was never captured with a key, so it has no records to follow; capture it with --key", t.Dataset)
 	case w.Column != "" && !hasColumn:
-		return nil, errkind.Invalid("%s never had a column %q; it has %s", t.Dataset, w.Column, errkind.List(schema.Labels(newest)))
+		return nil, errkind.Invalid("%s never had a column %q; it has %s", t.Dataset, w.Column, words.List(schema.Labels(newest)))
 	case len(keyTexts) == 0:
 		tooMany, err := w.tooManyToList(observations)
 		t.CountsOnly = w.CountsOnly || tooMany

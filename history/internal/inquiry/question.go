@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/resolve"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 	"github.com/pipewhy/pwhist/history/internal/trace"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -213,7 +214,7 @@ func (q *Inquiry) chooseColumn(column string) error {
 	}
 	if len(having) == 0 {
 		slices.Sort(known)
-		return errkind.NotFound("there is no column %q; there are %s", column, cmp.Or(errkind.List(slices.Compact(known)), "none that could be read"))
+		return errkind.NotFound("there is no column %q; there are %s", column, cmp.Or(words.List(slices.Compact(known)), "none that could be read"))
 	}
 	q.Question.Asked = slices.DeleteFunc(q.Question.Asked, func(d link.Dataset) bool { return !slices.Contains(having, d) })
 	return nil

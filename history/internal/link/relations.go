@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/history/lineage"
 )
 
@@ -165,7 +165,7 @@ func (g *Graph) match(own *Scope, scopes []Scope) map[string]Dataset {
 			first := wanted[id][0]
 			switch rivals := wantedBy[first]; {
 			case len(wanted[id]) > 1:
-				g.tie(own, id, "the relation %s could be %s", id, errkind.List(spell(wanted[id], own)))
+				g.tie(own, id, "the relation %s could be %s", id, words.List(spell(wanted[id], own)))
 			case len(rivals) == 1:
 				matched[id] = first.dataset()
 			case rivals[0] == id:

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
-	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 // addUpstream adds the edges that a scope lists by name.
@@ -40,7 +40,7 @@ func (g *Graph) addInput(own *Scope, scopes []Scope, pattern string, built []Dat
 	case len(found) == 0:
 		g.unknown(own, name, "%s has the upstream %q, which is no dataset%s", pattern, name, suggest(name, scopes...))
 	case ambiguous:
-		message := fmt.Sprintf("%s has the upstream %q, which could be %s", pattern, name, errkind.List(spell(found, own)))
+		message := fmt.Sprintf("%s has the upstream %q, which could be %s", pattern, name, words.List(spell(found, own)))
 		g.Problems = append(g.Problems, Problem{Scope: own.Name, Name: name, Message: message})
 		found = nil
 	}
@@ -117,5 +117,5 @@ func suggest(name string, scopes ...Scope) string {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	slices.Sort(known)
-	return "; there are " + errkind.List(slices.Compact(known))
+	return "; there are " + words.List(slices.Compact(known))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store"
 	"github.com/pipewhy/pwhist/store/run"
 )
@@ -221,7 +222,7 @@ func (l *lister) checkColumns(pairs []*diff.Pair) error {
 			return errkind.Invalid("rows cannot be filtered by column, since no values were retained; capture with --keep-values")
 		}
 		if !found {
-			return errkind.Invalid("there is no column %q; there are %s", name, errkind.List(known))
+			return errkind.Invalid("there is no column %q; there are %s", name, words.List(known))
 		}
 	}
 	return nil

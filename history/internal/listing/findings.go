@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/explain"
 	"github.com/pipewhy/pwhist/history/internal/findings"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -32,11 +33,11 @@ func One(scratch *run.Scratch, pairing *diff.Pairing, name resolve.Name, opts Op
 	}
 	switch {
 	case !t.found:
-		return nil, errkind.NotFound("neither snapshot has a dataset %q; they have %s", name.Text, errkind.List(labels))
+		return nil, errkind.NotFound("neither snapshot has a dataset %q; they have %s", name.Text, words.List(labels))
 	case t.level > compare.Dataset:
 		return nil, errkind.Invalid("%s is a %s; name a dataset", name.Text, t.level)
 	case len(pairs) != 1:
-		return nil, errkind.Invalid("%s is a container; name one of its datasets: %s", name.Text, errkind.List(labels))
+		return nil, errkind.Invalid("%s is a container; name one of its datasets: %s", name.Text, words.List(labels))
 	}
 	if err := l.compareAll(pairs, nil); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 // A Name is a dataset's name within its source.
@@ -137,13 +138,13 @@ func find(names []Name, text string) (int, error) {
 			}
 		}
 		if len(fitting) > 1 {
-			return 0, errkind.Invalid("%q could be %s", text, errkind.List(fitting))
+			return 0, errkind.Invalid("%q could be %s", text, words.List(fitting))
 		}
 		if len(fitting) == 1 {
 			return slices.Index(all, fitting[0]), nil
 		}
 	}
-	return 0, errkind.Invalid("there is no dataset %q; there are %s", text, errkind.List(all))
+	return 0, errkind.Invalid("there is no dataset %q; there are %s", text, words.List(all))
 }
 
 // A group has the indices, on each side, of names that are alike.

@@ -14,6 +14,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/errkind"
 	"github.com/pipewhy/pwhist/history/internal/ingest"
 	"github.com/pipewhy/pwhist/history/internal/schema"
+	"github.com/pipewhy/pwhist/history/internal/words"
 	"github.com/pipewhy/pwhist/store/run"
 )
 
@@ -22,7 +23,7 @@ func (s *Set) Merge(scratch *run.Scratch) (*capture.Reading, error) {
 	all := &capture.Reading{Listed: true, Requested: map[string]compare.Level{}}
 	if missing := s.missing(); len(missing) > 0 {
 		all.Listed = false
-		all.Failures = []string{"parts are missing: " + errkind.List(missing)}
+		all.Failures = []string{"parts are missing: " + words.List(missing)}
 	}
 	tables := map[string]*mergedTable{}
 	for _, p := range s.parts {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/words"
 )
 
 // A Name is a dataset's name, an ending of one, or "id:" and an artifact ID.
@@ -99,7 +100,7 @@ func (n Name) Among(candidates []Candidate) (int, error) {
 	slices.Sort(labels)
 	labels = slices.Compact(labels)
 	if len(labels) > 1 && best != Exact {
-		return -1, errkind.Invalid("%q could be %s", n.Text, errkind.List(labels))
+		return -1, errkind.Invalid("%q could be %s", n.Text, words.List(labels))
 	}
 	return first, nil
 }
@@ -115,5 +116,5 @@ func (n Name) Require(candidates []Candidate) (int, error) {
 		labels = append(labels, c.Label)
 	}
 	slices.Sort(labels)
-	return -1, errkind.NotFound("no snapshot has a dataset %q; there are %s", n.Text, errkind.List(slices.Compact(labels)))
+	return -1, errkind.NotFound("no snapshot has a dataset %q; there are %s", n.Text, words.List(slices.Compact(labels)))
 }
