@@ -37,8 +37,8 @@ var sharedOut = map[string]bool{
 	module + "history/source/internal/ahead.inParallel": true,
 }
 
-// leastProfiled is the CPU time that gives a thousand samples.
-const leastProfiled = 10 * time.Second
+// leastProfiled is the CPU time that gives two thousand samples.
+const leastProfiled = 20 * time.Second
 
 // A profiler runs commands with a build of pwhist that writes CPU profiles.
 type profiler struct {

@@ -3,19 +3,12 @@ package capture
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/pipewhy/pwhist/history/source"
-)
-
-// A wait for a source is told of after firstNotice, and then at every nextNotice.
-const (
-	firstNotice = 10 * time.Second
-	nextNotice  = time.Minute
 )
 
 // A patience watches every call to the sources of one request. It ends them at the
@@ -62,31 +55,9 @@ func (timeoutError) Unwrap() error   { return context.DeadlineExceeded }
 
 // watch tells of a wait until stop is called.
 func (p *patience) watch(what string) (stop func()) {
-	if p.waiting == nil {
-		return func() {}
-	}
-	var (
-		mu    sync.Mutex
-		timer *time.Timer
-	)
-	waited := firstNotice
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(firstNotice, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if timer != nil {
-			p.waiting(fmt.Sprintf("still waiting for %s, after %s", what, waited))
-			waited += nextNotice
-			timer.Reset(nextNotice)
-		}
-	})
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		timer.Stop()
-		timer = nil
-	}
+	w := &stopwatch{what: what, tell: p.waiting}
+	w.start()
+	return w.stop
 }
 
 // discover lists a source's datasets, which are watched in their turn.
@@ -136,18 +107,23 @@ func (p *patience) open(ctx context.Context, label string, d source.Dataset, opt
 	case err != nil:
 		return nil, err
 	}
-	return &watchedReader{Reader: reader, patience: p, what: "more rows of " + label}, nil
+	return &watchedReader{Reader: reader, patience: p, waits: stopwatch{what: "more rows of " + label, tell: p.waiting}}, nil
 }
 
 type watchedReader struct {
 	source.Reader
 	patience *patience
-	what     string
+	waits    stopwatch
 	// limited is given, the context of the last call, with the deadline.
 	given, limited context.Context
 }
 
 func (r *watchedReader) Inner() source.Reader { return r.Reader }
+
+func (r *watchedReader) Close() error {
+	r.waits.stop()
+	return r.Reader.Close()
+}
 
 func (r *watchedReader) Next(ctx context.Context) (source.Chunk, error) {
 	const cutShort = timeoutError("the timeout passed before all its rows were read")
@@ -159,7 +135,8 @@ func (r *watchedReader) Next(ctx context.Context) (source.Chunk, error) {
 		r.given = ctx
 		r.limited = p.limit(ctx)
 	}
-	defer p.watch(r.what)()
+	r.waits.start()
+	defer r.waits.pause()
 	chunk, err := r.Reader.Next(r.limited)
 	if err != nil && !errors.Is(err, io.EOF) && p.expired() {
 		return nil, cutShort
