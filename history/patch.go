@@ -16,6 +16,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/catalog"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/explain"
 	"github.com/pipewhy/pwhist/history/internal/findings"
 	"github.com/pipewhy/pwhist/history/internal/patch"
 	"github.com/pipewhy/pwhist/history/internal/repair"
@@ -95,6 +96,7 @@ func (s *Store) Patch(ctx context.Context, dataset string, opts PatchOptions) (*
 		}
 		planned.DB = db
 		planned.Explain = func(to store.Entry, pair *diff.Pair) (*findings.Set, error) { return s.explainer(ctx, db, to)(pair) }
+		planned.Describe = func(set *findings.Set, f *explain.Finding) string { return newFinding(set, f).String() }
 		return planned.Build(name, from, to)
 	})
 	if err != nil {

@@ -154,7 +154,11 @@ func (s *Store) Course(ctx context.Context, dataset string, alarm Alarm, opts Ti
 // AlarmOf returns the most unusual of the incident's alarms that a finding can
 // account for, or nil.
 func (i *Incident) AlarmOf(f *Finding) *Alarm {
-	n := slices.IndexFunc(i.Alarms, func(a Alarm) bool { return f.goesWith(a.found) })
+	n := slices.IndexFunc(i.Alarms, func(a Alarm) bool {
+		// One column may have alarms both for its new rows and for its changed ones.
+		sameRows := a.Column == "" || a.found.OfArrivals() == (f.Kind != RowsChanged)
+		return sameRows && f.goesWith(a.found)
+	})
 	if n < 0 {
 		return nil
 	}

@@ -109,11 +109,13 @@ type Origin struct {
 	// SchemaChange is nil unless the first step has one.
 	SchemaChange *SchemaChange
 	// Undo has the options under which [Store.Patch] takes back the most telling finding.
-	// It is nil if no patch could, as when the wrong rows are new or their values were
-	// not kept. Only the first origin has it, and a second that ties with that.
+	// It is nil if no patch could, as when the wrong rows are new or already mended, or their
+	// values were not kept. Only the first origin has it, and a second that ties with that.
 	Undo *PatchOptions
 
 	explained *Explained
+	// undoneIn is the newest snapshot, if the most telling finding no longer shows there.
+	undoneIn string
 }
 
 // A Hop is a dataset on the path from an origin.

@@ -49,7 +49,7 @@ func adviseNoLineage(a advise.Adviser, leaders []Origin) {
 	}
 	a.Hint(advice.Hint{
 		Kind: advice.HintDeclareLineage,
-		Text: "to follow only real inputs, give each derived dataset upstream: [INPUT, ...] in pwhist.yaml, and capture again",
+		Text: "to follow only real inputs, give each derived dataset upstream: [INPUT, ...] in pwhist.yaml, and capture under a new ID",
 	})
 }
 
@@ -64,7 +64,7 @@ func (o *Origin) advise(a advise.Adviser) {
 			a.Cause(c.Kind, "%s", c.Text)
 		}
 	}
-	if o.Undo != nil {
+	if o.Undo != nil || o.undoneIn != "" {
 		o.adviseUndo(a)
 	} else if len(o.Explanation.Findings) > 0 {
 		explain := advice.Command{"pwhist", "explain", o.Name, o.Previous.ID, o.First.ID}

@@ -44,6 +44,30 @@ func TestWhyFindsTheFirstDivergence(t *testing.T) {
 	wantEqual(t, traced.Origins[0].Mended.ID, "d15")
 }
 
+func TestWhyOffersNoPatchForChangesThatAreGone(t *testing.T) {
+	p := newPlant(t)
+	p.spoil(12, "orders")
+	p.until(13)
+	onset := history.WhyOptions{At: "d12"}
+	wantEqual(t, p.why("totals", onset).Origins[0].Undo.From, "d13")
+
+	p.spoiled = nil
+	p.until(14)
+	traced := p.why("totals", onset)
+	wantEqual(t, traced.Origins[0].Undo, nil)
+	wantEqual(t, traced.Advice().Hints[0].Command.String(), "pwhist explain orders d11 d14")
+}
+
+func TestAGateThatGoesOnFailingBlamesNoOtherColumn(t *testing.T) {
+	p := newPlant(t)
+	p.check = &history.CheckOptions{Against: history.LastPassed, AllowFirst: true}
+	p.check.Gate.Learn = true
+	p.spoil(18, "orders")
+	p.until(20)
+	wantEqual(t, p.why("orders", history.WhyOptions{Column: "amount"}).Incident.Last.ID, "d20")
+	wantEqual(t, p.why("orders", history.WhyOptions{Column: "note"}).Incident, nil)
+}
+
 func TestWhyStopsAtAStageWhoseInputsWereUsual(t *testing.T) {
 	p := newPlant(t)
 	p.spoil(12, "staged")

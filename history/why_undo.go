@@ -24,8 +24,7 @@ func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) 
 	atOnset := &PatchOptions{From: Ref(o.First.ID), To: Ref(o.Previous.ID), Finding: o.Telling[0]}
 	fault := &o.Explanation.Findings[atOnset.Finding-1]
 	newest := series.Read[len(series.Read)-1]
-	// Only a transform tells the fault from the good changes of later steps.
-	if newest == first.To || fault.Kind != RowsChanged || fault.Transform == nil {
+	if newest == first.To || fault.Kind != RowsChanged {
 		return atOnset, nil
 	}
 	entries := q.Atlas.Histories[o.Scope]
@@ -36,6 +35,10 @@ func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) 
 	if err != nil {
 		return nil, err
 	}
+	if since.Answered && !slices.ContainsFunc(slices.Concat(since.Findings, since.Remainders), fault.mayBeIn) {
+		o.undoneIn = entries[newest].ID
+		return nil, nil
+	}
 	i := slices.IndexFunc(since.Findings, fault.remainsAs)
 	if i < 0 {
 		return atOnset, nil
@@ -43,10 +46,16 @@ func (q *evidence) planUndo(o *Origin, series *trace.Series, first *trace.Step) 
 	return &PatchOptions{From: Ref(entries[newest].ID), To: atOnset.To, Finding: i + 1}, nil
 }
 
-// remainsAs reports whether a finding over more steps is what is left of f.
+// mayBeIn reports whether a finding over more steps may hold some of f's changes.
+func (f *Finding) mayBeIn(later Finding) bool {
+	return later.Kind == RowsChanged && (f.Column == "" || later.Column == "" || later.touches(f.Column))
+}
+
+// remainsAs reports whether a finding over more steps is what is left of f. Only a
+// transform tells the fault from the good changes of later steps.
 func (f *Finding) remainsAs(later Finding) bool {
 	sameColumns := later.Column == f.Column && slices.Equal(later.Also, f.Also)
-	sameTransform := later.Transform != nil && later.Transform.String() == f.Transform.String()
+	sameTransform := f.Transform != nil && later.Transform != nil && later.Transform.String() == f.Transform.String()
 	return later.Kind == f.Kind && sameColumns && sameTransform && later.Rows <= f.Rows
 }
 
@@ -71,24 +80,39 @@ func (o *Origin) undoable() bool {
 func (o *Origin) adviseUndo(a advise.Adviser) {
 	facts := o.explained.comparison.facts
 	d := &facts.Datasets[0]
-	patch := advice.Command{"pwhist", "patch", o.Name, string(o.Undo.From), o.Previous.ID, "--finding", strconv.Itoa(o.Undo.Finding)}
-	if d.AfterSchema != nil && d.AfterSchema.Database != "" {
-		a.Run(advice.HintPatch, "to undo it", append(patch, "--sql", d.AfterSchema.Database), true)
-		return
+	database := ""
+	if d.AfterSchema != nil {
+		database = d.AfterSchema.Database
 	}
-	output := "restored.parquet"
-	if facts.After.TableVersion(o.Name) == nil {
-		output = "restored.csv"
-		open := advise.Flags("sql")
-		text := "to undo it in a database: " + patch.String() + " --sql DIALECT"
-		if repair.NamesFile(o.Name) {
-			open = advise.Flags("sql", "table")
-			text += " --table NAME"
+	inLake := facts.After.TableVersion(o.Name) != nil
+	switch {
+	case o.undoneIn != "":
+		explain := advice.Command{"pwhist", "explain", o.Name, o.Previous.ID, o.undoneIn}
+		a.Run(advice.HintExplain, "those changes no longer show in "+o.undoneIn+"; for what still differs", explain, true)
+	case !inLake:
+		o.advisePatch(a, database)
+	}
+	if database == "" && repair.Exact(d.Before, d.BeforeSchema) {
+		output := "restored.csv"
+		if inLake {
+			output = "restored.parquet"
 		}
-		a.Hint(advice.Hint{Kind: advice.HintPatch, Text: text, Step: advice.RunCommand, Command: patch, Flags: open, Further: true})
-	}
-	if repair.Exact(d.Before, d.BeforeSchema) {
 		restore := advice.Command{"pwhist", "restore", o.Name, o.Previous.ID, "--output", output}
 		a.Run(advice.HintRestore, "for its rows as they were", restore, true)
 	}
+}
+
+func (o *Origin) advisePatch(a advise.Adviser, database string) {
+	patch := advice.Command{"pwhist", "patch", o.Name, string(o.Undo.From), o.Previous.ID, "--finding", strconv.Itoa(o.Undo.Finding)}
+	if database != "" {
+		a.Run(advice.HintPatch, "to undo it", append(patch, "--sql", database), true)
+		return
+	}
+	open := advise.Flags("sql")
+	text := "to undo it in a database: " + patch.String() + " --sql DIALECT"
+	if repair.NamesFile(o.Name) {
+		open = advise.Flags("sql", "table")
+		text += " --table NAME"
+	}
+	a.Hint(advice.Hint{Kind: advice.HintPatch, Text: text, Step: advice.RunCommand, Command: patch, Flags: open, Further: true})
 }

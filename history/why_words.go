@@ -25,13 +25,14 @@ func (t *Traced) Summary() string {
 		return t.subject() + " looks as usual, but upstream of it something unusual " + shows
 	}
 	own := t.subject() + " has been unusual since " + momentText(t.Incident.First) + "."
-	if t.Incident.Last != t.At || t.Incident.Accepted {
+	ongoing := t.Incident.Last == t.At && !t.Incident.Accepted
+	if !ongoing {
 		own = t.subject() + " was last unusual " + t.Incident.When()
 	}
 	switch {
 	case first.Node == t.Dataset:
 		return own + " It first shows in " + first.Name + " itself."
-	case first.First == t.Incident.First:
+	case first.First == t.Incident.First && ongoing:
 		return own + " It first shows in " + first.Name + ", in the same snapshot."
 	}
 	return own + " It first shows in " + first.Name + ", in " + momentText(first.First) + "."

@@ -56,6 +56,7 @@ const (
 	CauseLeftOut       CauseKind = "left_out"
 	CauseRespelled     CauseKind = "respelled"
 	CauseFormat        CauseKind = "format"
+	CauseFinding       CauseKind = "finding"
 	CauseAddedSince    CauseKind = "added_since"
 	CauseChangedSince  CauseKind = "changed_since"
 )

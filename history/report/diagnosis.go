@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -200,7 +201,11 @@ func (d *diagnoser) addFinding(e *history.Explanation, number int) shownFinding 
 	f := &e.Findings[number-1]
 	d.out.count++
 	shown := shownFinding{Number: d.out.count, What: clip(f.What(), longestLine), Which: clip(strings.TrimPrefix(f.String(), f.What()), longestLine)}
-	shown.Notes = lines(append(f.Notes(), example(e, f)...))
+	notes := append(f.Notes(), example(e, f)...)
+	if number != shown.Number {
+		notes = append(notes, "in a command, this is --finding "+strconv.Itoa(number)+" of "+e.Dataset)
+	}
+	shown.Notes = lines(notes)
 	return shown
 }
 

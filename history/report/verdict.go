@@ -37,7 +37,7 @@ type verdict struct {
 	Projection, Doubt bool
 	Sides             [2]side
 	Causes, Next      []string
-	// Gate is the outcome of a gate, if there was one.
+	// Gate is the outcome of the report's own gate, or else of the one that judged the later snapshot.
 	Gate         string
 	GateFindings []string
 	Open, Folded []finding
@@ -70,6 +70,21 @@ func sideOf(letter, role string, s *history.Snapshot) side {
 	return side{letter, role, name(s.ID()), strings.Join(facts, " · ")}
 }
 
+func outcomeText(o history.Outcome) string {
+	return strings.ToUpper(strings.ReplaceAll(o.String(), "_", " "))
+}
+
+// reasonsOf gives the first reason of each dataset that did not pass.
+func reasonsOf(j *history.Judgement) []string {
+	reasons := slices.Clone(j.Findings)
+	for _, d := range j.Datasets {
+		if d.Outcome != history.Pass && len(d.Findings) > 0 {
+			reasons = append(reasons, d.Dataset+": "+d.Findings[0])
+		}
+	}
+	return reasons
+}
+
 func (s *subject) verdict() verdict {
 	about := s.Advice().ByDataset()
 	next := hintTexts(nil, about[""])
@@ -78,8 +93,16 @@ func (s *subject) verdict() verdict {
 		Sides:  [2]side{sideOf("A", "Before", &s.Before), sideOf("B", "After", &s.After)},
 		Causes: lines(advice.Lines(about[""].Causes)), Doubt: urgency(s.Status) == 1,
 	}
-	if s.Judgement != nil {
-		v.Gate, v.GateFindings = strings.ToUpper(strings.ReplaceAll(s.Outcome.String(), "_", " ")), lines(s.Findings)
+	switch stored := s.After.Judgement; {
+	case s.Judgement != nil:
+		v.Gate = outcomeText(s.Outcome)
+		v.GateFindings = lines(s.Findings)
+	case stored != nil:
+		v.Gate = outcomeText(stored.Outcome) + " in " + name(s.After.ID())
+		if s.After.Accepted {
+			v.Gate += ", since accepted"
+		}
+		v.GateFindings = lines(reasonsOf(stored))
 	}
 	var (
 		counts, leftOut history.Counts

@@ -68,12 +68,17 @@ func TestAMonth(t *testing.T) {
 	contains(t, f.run(0, hintedCommand(t, f.run(0, "explain orders"), "it failed its gate")).stdout, "amount x 100")
 	contains(t, f.run(0, "report --output incident.html").stdout, "2026-03-27 -> 2026-03-29")
 	contains(t, f.read("incident.html"), `data-finding="1">Show its rows`)
+	contains(t, f.read("incident.html"), "Gate: FAIL in 2026-03-29")
 	lastStep := f.run(0, "report latest~1 latest --output -").stdout
 	contains(t, lastStep, "<strong>amount x 100</strong>")
 	lacks(t, lastStep, "Show its rows")
 	lacks(t, lastStep, "first unusual in 2026-03-29")
 	contains(t, f.run(0, "why orders --since 2026-03-29").stdout, "unusual since 2026-03-28.")
-	contains(t, f.run(0, "patch orders 2026-03-28 2026-03-27 --finding 1").stderr, "to include those, start from 2026-03-29")
+	contains(t, f.run(0, "patch orders 2026-03-28 2026-03-27 --finding 1").stderr,
+		"start from 2026-03-29, with the number that the finding has in pwhist explain shop/public.orders 2026-03-27 2026-03-29")
+	contains(t, f.run(0, "patch orders 2026-03-28 2026-03-27 --finding 1").stdout, "-- Note: finding 1 is: amount x 100 in 92 of 92 rows")
+	contains(t, f.run(0, "why orders --column amount").stdout, "unusual since 2026-03-28.")
+	lacks(t, f.run(0, "why orders --column status").stdout, "has been unusual")
 
 	why := f.run(0, hintedCommand(t, failed, "to see where it first shows"))
 	contains(t, why.stdout, "either of revenue and shop/public.orders may be")

@@ -100,7 +100,7 @@ func TestAMonthInAnotherModule(t *testing.T) {
 	expect.Equal(t, s.run("mend"), `finance has been unusual since 2026-03-27. It first shows in db/public.orders, in the same snapshot.
 db/public.orders -> finance
 amount x 100 in 155 of 155 rows where country = SE and day >= 2026-03-20
-CHANGED, 2026-03-26 -> 2026-03-28
+CHANGED, 2026-03-26 -> 2026-03-28, gate: FAIL in 2026-03-28
 155 rows to update
 `)
 	page := expect.Must(os.ReadFile(filepath.Join(s.dir, "incident.html")))

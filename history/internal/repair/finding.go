@@ -27,6 +27,8 @@ func (p *Patch) narrowToFinding() error {
 		return errkind.Invalid("there is no finding %d: %s has %s", p.Finding, explain, words.Count(len(set.Findings), "finding"))
 	}
 	f := set.Findings[p.Finding-1]
+	// Other snapshots give the number to another finding, so say which this is.
+	p.adviser().Note(advice.CauseFinding, fmt.Sprintf("finding %d is: %s", p.Finding, p.Describe(set, f)))
 	p.Plan.Select = func(c *diff.Change) (bool, error) { return set.Accounts(f, c) }
 	p.Plan.OnlyRepeats = f.Kind == explain.Repeated
 	if f.Kind != explain.Changed {
@@ -79,7 +81,7 @@ func (p *Patch) noteAddedRows(set *findings.Set, f *explain.Finding) error {
 		}
 	}
 	if rows > 0 {
-		text := fmt.Sprintf("between %s and %s the finding's segment gained %s, which no old value can mend; the first keys: %s",
+		text := fmt.Sprintf("between %s and %s the finding's segment gained %s with no old value to go back to, so check them for the same fault; the first keys: %s",
 			p.earlier.ID, pair.After.Snapshot.ID, words.Count(rows, "row"), words.List(keys))
 		p.adviser().Note(advice.CauseAddedSince, text)
 	}

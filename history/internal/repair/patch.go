@@ -10,6 +10,7 @@ import (
 	"github.com/pipewhy/pwhist/history/internal/advise"
 	"github.com/pipewhy/pwhist/history/internal/diff"
 	"github.com/pipewhy/pwhist/history/internal/errkind"
+	"github.com/pipewhy/pwhist/history/internal/explain"
 	"github.com/pipewhy/pwhist/history/internal/findings"
 	"github.com/pipewhy/pwhist/history/internal/patch"
 	"github.com/pipewhy/pwhist/history/internal/resolve"
@@ -30,6 +31,8 @@ type Patch struct {
 	Finding int
 	// Explain finds the findings of a pair that ends at a snapshot.
 	Explain func(to store.Entry, pair *diff.Pair) (*findings.Set, error)
+	// Describe puts one of them in words.
+	Describe func(*findings.Set, *explain.Finding) string
 
 	// Build sets these. If there is a Reason, there is no Script.
 	Dataset  string
@@ -218,7 +221,14 @@ func (p *Patch) noteLaterChange() error {
 	if err != nil || pair.After.State == p.Plan.Pair.After.State {
 		return err
 	}
-	p.adviser().Note(advice.CauseChangedSince, "it has changed since "+p.From.ID+", and a row that was edited in any column is passed over; "+
-		"to include those, start from "+pair.After.Snapshot.ID)
+	newest := pair.After.Snapshot.ID
+	text := "it has changed since " + p.From.ID + ", and a row that was edited in any column is passed over; to include those, start from " + newest
+	if p.Finding > 0 {
+		list := advice.Command{"pwhist", "explain", p.Dataset, p.To.ID, newest}
+		text += ", with the number that the finding has in " + list.String()
+	} else {
+		text += ", which takes back the later changes too"
+	}
+	p.adviser().Note(advice.CauseChangedSince, text)
 	return nil
 }

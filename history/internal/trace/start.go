@@ -17,7 +17,7 @@ func (t *tracer) asked(d link.Dataset) []Hop {
 	s := t.series[d]
 	byColumn := t.Column != "" && slices.Contains(t.Asked, d)
 	all := s.incidents(t.taken(s), func(step int) bool {
-		return s.span(step).end >= t.Since && (!byColumn || s.Steps[step].concerns(t.Column))
+		return s.span(step).end >= t.Since && (!byColumn || t.reasonFor(d, step).concerns(t.Column))
 	})
 	var hops []Hop
 	for i := range slices.Backward(all) {
@@ -28,6 +28,20 @@ func (t *tracer) asked(d link.Dataset) []Hop {
 		return []Hop{hops[lead], hops[0]}
 	}
 	return hops[:min(len(hops), 1)]
+}
+
+// reasonFor returns the step whose alarms say why a step counts. That is an earlier
+// one if the step is itself as usual, and only goes on failing a gate.
+func (t *tracer) reasonFor(d link.Dataset, step int) *Step {
+	steps := t.series[d].Steps
+	for _, whole := range t.incidents[d] {
+		for i := step; whole.First <= i && step <= whole.Last; i-- {
+			if steps[i].State == usual.Unusual {
+				return &steps[i]
+			}
+		}
+	}
+	return &steps[step]
 }
 
 // reachBack gives an incident its true start if the question's time cuts it at a step

@@ -38,7 +38,7 @@ var kindWords = [...]wording{
 	ColumnChanged: {"column_changed", "changed"},
 	Rise:          {"largest_rise", "grew"},
 	Fall:          {"largest_fall", "shrank"},
-	Largest:       {"largest_added", "the largest added value is under"},
+	Largest:       {"largest_added", "the largest added value is at least"},
 	Smallest:      {"smallest_added", "the smallest added value is about"},
 	Typical:       {"typical_added", "the typical added value is"},
 	Copies:        {"added_copies", "the same as another in all but the key"},
@@ -120,6 +120,8 @@ func (a Alarm) String() string {
 		return "nothing changed" + over + "; usually something does"
 	case a.Kind == Activity && a.level() == Rows:
 		return "it changed; usually it does not"
+	case a.Kind == Largest: // which is measured as the power of two above the value
+		return "in " + a.Column + ", " + a.wording().words + " " + a.spell(a.Observed/2) + "; usually under " + a.spell(a.High)
 	}
 	usually := a.spell(a.Low)
 	if high := a.spell(a.High); high != usually {
@@ -140,7 +142,7 @@ func (a *Alarm) what() string {
 		return a.Column + " " + words + " for " + plural(a.Observed, "key")
 	case Rise, Fall:
 		return "a value of " + a.Column + " " + words + " by a factor of " + observed
-	case Largest, Smallest, Typical:
+	case Smallest, Typical:
 		return "in " + a.Column + ", " + words + " " + observed
 	case Copies:
 		return observed + " of " + plural(float64(a.Of), "added row") + " are " + words

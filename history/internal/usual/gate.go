@@ -142,7 +142,7 @@ func (t *trial) unmended() []Alarm {
 	}
 	// Rows still arrive as they did on the night that failed.
 	standing := slices.DeleteFunc(nightly(t.last), func(now Alarm) bool {
-		return !now.ofArrivals() || !slices.ContainsFunc(first, now.isLike)
+		return !now.OfArrivals() || !slices.ContainsFunc(first, now.isLike)
 	})
 	if len(standing) > 0 {
 		return standing
@@ -150,7 +150,7 @@ func (t *trial) unmended() []Alarm {
 	// Or nothing has happened since that could have put it right. To undo an
 	// excess takes as many edits, removals or additions as it took to make it.
 	for i := failed + 1; i <= t.last; i++ {
-		if slices.ContainsFunc(nightly(i), func(a Alarm) bool { return !a.ofArrivals() && !a.IsLow() }) {
+		if slices.ContainsFunc(nightly(i), func(a Alarm) bool { return !a.OfArrivals() && !a.IsLow() }) {
 			return nil
 		}
 	}

@@ -54,8 +54,8 @@ func (m *Measure) IsShare() bool { return m.Kind >= Copies }
 
 func (m *Measure) isCount() bool { return m.Kind <= Moved }
 
-// ofArrivals reports whether the measure is of what the added rows hold.
-func (m *Measure) ofArrivals() bool { return m.Kind >= Largest }
+// OfArrivals reports whether the measure is of what the added rows hold.
+func (m *Measure) OfArrivals() bool { return m.Kind >= Largest }
 
 func (m *Measure) level() Level {
 	switch {
@@ -93,7 +93,7 @@ func (m *Measure) shown(raw float64) float64 {
 
 // raw returns a count, even for a share, or a logarithm. guess is the column's likely position.
 func (m *Measure) raw(s *Step, guess int) (x float64, ok bool) {
-	if s.Level < m.level() || m.ofArrivals() && s.Arrived == 0 {
+	if s.Level < m.level() || m.OfArrivals() && s.Arrived == 0 {
 		return 0, false
 	}
 	if m.Kind < ColumnChanged || m.Kind == Copies {

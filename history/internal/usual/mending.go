@@ -100,7 +100,7 @@ func (t *track) couldUndo(alarms []Alarm, earlier []night) bool {
 // undone reports whether what raised an alarm in a step is absent from the whole
 // of it and the earlier ones. To be thinned out by a longer span is not enough.
 func (t *track) undone(a *Alarm, step night, earlier []night, whole *Step, knownIncident bool) bool {
-	if a.ofArrivals() {
+	if a.OfArrivals() {
 		return knownIncident && len(earlier) <= week || t.isBackfill(step, earlier, whole)
 	}
 	inStep, _ := a.raw(step.Step, 0)

@@ -53,6 +53,10 @@ func datasets(ctx context.Context, store *history.Store, in history.Scope) (name
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+func datasetsAndSnapshots(ctx context.Context, store *history.Store, in history.Scope) []string {
+	return append(datasets(ctx, store, in), snapshots(ctx, store, in)...)
+}
+
 // complete completes each argument from its candidates. The last serve for all that follow.
 func (a *app) complete(positions ...candidates) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -106,6 +110,8 @@ func (a *app) addCompletion(root *cobra.Command) {
 		"accel":           words("auto", "portable", "avx2", "avx512", "neon", "cuda"),
 		"add-to":          a.completeJobs,
 		"against":         a.complete(snapshots),
+		"column":          words(),
+		"finding":         words(),
 		"dialect":         words("spark", "mysql", "postgres", "redshift", "hive"),
 		"diff-resolution": words("dataset", "record", "value"),
 		"format":          completeFormats,

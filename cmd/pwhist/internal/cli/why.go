@@ -29,7 +29,7 @@ Exits 0 once it has answered, 2 for an error, and 3 if it cannot tell.`,
 		Example: `  pwhist why finance
   pwhist why finance @2026-03-04 --column total
   pwhist why --since 2026-03-01 --format json`,
-		Args: arguments(0, 2), ValidArgsFunction: a.complete(datasets, snapshots, nothing),
+		Args: arguments(0, 2), ValidArgsFunction: a.complete(datasetsAndSnapshots, snapshots, nothing),
 	}
 	cmd.RunE = a.withStore(func(ctx context.Context, store *history.Store, args []string) error {
 		for _, flag := range []string{"column", "since"} {
