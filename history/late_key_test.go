@@ -82,3 +82,22 @@ func TestOnlyALateKeyStartsAgain(t *testing.T) {
 		wantEqual(t, starts, want)
 	}
 }
+
+// A long first row keeps a part from guessing only while it is opened before its turn.
+func TestALateKeyKeepsItsPlaceAfterALongRow(t *testing.T) {
+	onCores(t)
+	long := `{"id":-1,"v":"` + strings.Repeat("v", 40<<10) + `"}` + "\n"
+	parts := map[string]string{
+		"a.jsonl": `{"id":-2}`,
+		"b.jsonl": long + usualLines(0) + usualLines(200) + `{"id":-3,"late":1}`,
+		"c.jsonl": `{"id":-4,"last":1,"late":2}`,
+	}
+	r := newRig(t, history.Options{})
+	done, err := r.Capture(t.Context(), ask(folder(t, parts, files.Options{AsTable: true})))
+	noError(t, err)
+	places := map[string]int{}
+	for _, f := range done.Datasets[0].Fields {
+		places[f.Label] = f.Source
+	}
+	wantEqual(t, fmt.Sprint(places), "map[id:0 last:3 late:2 v:1]")
+}

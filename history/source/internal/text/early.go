@@ -3,6 +3,7 @@ package text
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/pipewhy/pwhist/history/internal/builtin"
 	"github.com/pipewhy/pwhist/history/internal/byterange"
@@ -34,7 +35,8 @@ func openPart(ctx context.Context, stream source.Stream, opts source.ReadOptions
 	if !small || chunks < 0 {
 		return nil, ahead.ErrTooEarly
 	}
-	ctx = inflight.Confine(ctx, limit, func() error { return ahead.ErrTooEarly })
+	var confined confinement
+	ctx = inflight.Confine(ctx, limit, confined.refuse)
 	opened, err := open(ctx, stream, opts)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,36 @@ func openPart(ctx context.Context, stream source.Stream, opts source.ReadOptions
 			return nil, ahead.ErrTooEarly
 		}
 	}
+	// A reader may have got round a refusal, and so have another header than in its turn.
+	if refused := confined.lift(); refused {
+		_ = opened.Close() // it was only read
+		return nil, ahead.ErrTooEarly
+	}
 	return r, nil
+}
+
+// A confinement lasts while a part is opened. It has to be lifted, since a reader's
+// goroutines keep the context, and a later refusal would lose rows.
+type confinement struct {
+	mu              sync.Mutex
+	refused, lifted bool
+}
+
+func (c *confinement) refuse() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lifted {
+		return nil
+	}
+	c.refused = true
+	return ahead.ErrTooEarly
+}
+
+func (c *confinement) lift() (refused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lifted = true
+	return c.refused
 }
 
 // An earlyReader has cut its first chunks already.
