@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/inflight"
 	"github.com/pipewhy/pwhist/history/source/internal/text"
 )
 
@@ -114,9 +115,19 @@ func (s *scanner) take(dst []byte) []byte {
 			s.fail(text.ErrLongRow)
 			return
 		}
+		if len(dst)+len(part) > cap(dst) {
+			s.reserve(2 * (len(dst) + len(part)))
+		}
 		dst = append(dst, part...)
 	})
 	return dst
+}
+
+// reserve stops a scanner that is one of many before it holds more than its share.
+func (s *scanner) reserve(bytes int) {
+	if err := inflight.Reserve(s.ctx, uint64(bytes)); err != nil {
+		s.fail(err)
+	}
 }
 
 // skip passes the next value, and returns up to limit bytes of it.

@@ -117,6 +117,9 @@ func (in *Input) Line() int64 { return in.line }
 // with them. They are valid until the next call of a method.
 func (in *Input) Peek(ctx context.Context, n int) (data []byte, final bool, err error) {
 	if len(in.pending) < n && !in.eof {
+		if err := inflight.Reserve(ctx, uint64(n)); err != nil {
+			return nil, false, err
+		}
 		buf, err := in.fill(ctx, append(borrow(n), in.pending...), n)
 		if err != nil {
 			return nil, false, err

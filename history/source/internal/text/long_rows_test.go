@@ -41,3 +41,13 @@ func TestALongRowIsNotReadOnceItIsForbidden(t *testing.T) {
 		t.Errorf("only %d bytes were left unread", text.Len())
 	}
 }
+
+func TestAConfinedInputDoesNotPeekFar(t *testing.T) {
+	forbidden := errors.New("too long")
+	ctx := inflight.Confine(t.Context(), longRow/2, func() error { return forbidden })
+	in := expect.Must(Open(ctx, strings.NewReader(strings.Repeat("x", longRow)), unchanged, ""))
+	_, _, err := in.Peek(ctx, longRow/4)
+	expect.NoError(t, err)
+	_, _, err = in.Peek(ctx, longRow)
+	expect.Equal(t, err, forbidden)
+}
