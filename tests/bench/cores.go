@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 )
@@ -24,10 +25,16 @@ func (b *bench) cores() {
 		columns = append(columns, fmt.Sprintf("Cores: %d", n))
 	}
 	heading(fmt.Sprintf("Cores, %s rows", number(rows)), append(columns, "All over one", "Most of the serial time")...)
+	chosen, err := regexp.Compile(b.cases)
+	check(err)
 	profiler := b.newProfiler()
 	for _, hard := range []bool{false, true} {
 		for _, l := range b.loads(rows, hard) {
-			b.reportLoad(profiler, l)
+			if chosen.MatchString(l.name) {
+				b.reportLoad(profiler, l)
+			} else {
+				b.output(l.command) // a later one may read what it stores
+			}
 		}
 		b.remove("0.db", "1.db", "o.parquet", "o.jsonl", "r.csv")()
 		b.discard(orders(rows, 0, hard))

@@ -32,7 +32,7 @@ type bench struct {
 	dir, pwhist string
 	rows        uint64
 	runs        int
-	// cases and budget are for the memory section.
+	// cases chooses within a section, and budget is for the memory section.
 	cases, budget string
 	tables        map[workload.Orders]table
 }
@@ -50,7 +50,7 @@ func main() {
 	b := &bench{tables: map[workload.Orders]table{}}
 	flag.Uint64Var(&b.rows, "rows", 1_000_000, "rows in the workload; growth also uses ten times as many")
 	flag.IntVar(&b.runs, "runs", 7, "timed runs of each command")
-	flag.StringVar(&b.cases, "cases", "", "a regular expression that chooses among the tables of the memory section")
+	flag.StringVar(&b.cases, "cases", "", "a regular expression that chooses among the tables of the memory section, or the commands of cores")
 	flag.StringVar(&b.budget, "memory", "512MiB", "the budget in the memory section")
 	only := flag.String("only", usualSections, "the sections to run")
 	parent := flag.String("dir", "", "where to put the files, which take about 8 GB")

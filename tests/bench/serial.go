@@ -29,6 +29,10 @@ var sharedOut = map[string]bool{
 	module + "history/internal/capture.(*reader).readEarly": true,
 	module + "store.workInLane":                             true,
 
+	module + "history/internal/explain.inParallel.func1": true,
+	module + "history/internal/restore.(*worker).work":   true,
+	module + "store/run.(*early).unpack":                 true,
+
 	module + "store/run.workOnRange":                    true,
 	module + "store/run.(*encoding).encode":             true,
 	module + "store/run.(*tempFile).close":              true,
