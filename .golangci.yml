@@ -88,6 +88,7 @@ linters:
             - github.com/pipewhy/pwhist/fingerprint/record
             - github.com/pipewhy/pwhist/history/internal/direct
             - github.com/pipewhy/pwhist/history/internal/byterange
+            - github.com/pipewhy/pwhist/history/internal/byteindex
             - github.com/pipewhy/pwhist/history/internal/builtin
             - github.com/pipewhy/pwhist/history/internal/inflight
             - github.com/pipewhy/pwhist/history/source
@@ -102,7 +103,7 @@ linters:
               desc: it is built on this package
         history-names-and-ingest:
           list-mode: lax
-          files: ["**/history/internal/errkind/**", "**/history/internal/words/**", "**/history/internal/bridge/**", "**/history/internal/resolve/**", "**/history/internal/schema/**", "**/history/internal/pairing/**", "**/history/internal/ingest/**", "**/history/internal/inflight/**", "**/history/internal/builtin/**", "**/history/internal/byterange/**", "**/history/internal/direct/**", "!$test"]
+          files: ["**/history/internal/errkind/**", "**/history/internal/words/**", "**/history/internal/bridge/**", "**/history/internal/resolve/**", "**/history/internal/schema/**", "**/history/internal/pairing/**", "**/history/internal/ingest/**", "**/history/internal/inflight/**", "**/history/internal/builtin/**", "**/history/internal/byterange/**", "**/history/internal/byteindex/**", "**/history/internal/direct/**", "!$test"]
           allow:
             - github.com/pipewhy/pwhist/history/internal/errkind
             - github.com/pipewhy/pwhist/history/internal/resolve

@@ -2,12 +2,11 @@ package rowfile
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
+	"github.com/pipewhy/pwhist/history/internal/byteindex"
 )
 
 type csvEncoder struct {
@@ -20,14 +19,17 @@ type csvEncoder struct {
 	// plain has, for each column, the tags whose payloads are written as they are
 	// unless they need quotes. Those take the fast paths.
 	plain []tagSet
-	// delimiters has the delimiter in each byte, and nullSizes a bit for the length of each null.
-	delimiters, nullSizes uint64
+	// nullSizes has a bit for the length of each null.
+	nullSizes uint64
+	// index finds the bytes of syntax: first in the payloads, and then in the text.
+	index  byteindex.Index
+	syntax *byteindex.Set
 }
 
 func newCSVEncoder(r *history.Restored, d *csvDialect) *csvEncoder {
 	width := len(r.Columns)
 	e := &csvEncoder{csvDialect: d, textEncoder: newTextEncoder(r), crlf: make([]bool, width), plain: make([]tagSet, width)}
-	e.delimiters = eachByte * uint64(d.delimiter)
+	e.syntax = byteindex.NewSet(d.delimiter, '"', '\r', '\n')
 	for _, null := range d.nulls {
 		e.nullSizes |= 1 << (len(null) % 64)
 	}
@@ -39,38 +41,25 @@ func newCSVEncoder(r *history.Restored, d *csvDialect) *csvEncoder {
 	return e
 }
 
-const eachByte = 0x0101010101010101
+// shortCell is the size up to which a payload is copied in one move, with whatever follows it.
+const shortCell = 32
 
-// firstSpecial returns the place of the first of eight bytes that is a delimiter, a
-// quote or a control character up to CR, or 8 if none is.
-func firstSpecial(word, delimiters uint64) int {
-	quotes := word ^ (eachByte * '"')
-	delimiters ^= word
-	found := (quotes-eachByte)&^quotes | (delimiters-eachByte)&^delimiters | (word-eachByte*('\r'+1))&^word
-	return bits.TrailingZeros64(found&(eachByte*0x80)) / 8
-}
-
-// copyPlain copies size bytes a word at a time, and reports whether none is special.
-// It reads and writes up to a word more.
-func copyPlain(dst, src []byte, size int, delimiters uint64) bool {
-	for at := 0; at < size; at += 8 {
-		word := binary.LittleEndian.Uint64(src[at:])
-		binary.LittleEndian.PutUint64(dst[at:], word)
-		if first := firstSpecial(word, delimiters); first < 8 {
-			return at+first >= size
-		}
-	}
-	return true
+// copyShort moves halves, since the compiler calls memmove for anything larger that may overlap.
+func copyShort(dst, src *[shortCell]byte) {
+	const half = shortCell / 2
+	*(*[half]byte)(dst[:]) = [half]byte(src[:])
+	*(*[half]byte)(dst[half:]) = [half]byte(src[half:])
 }
 
 // mayBeNull reports whether text of some size has to be compared with the spellings of null.
 func (e *csvEncoder) mayBeNull(size int) bool { return e.nullSizes>>(uint(size)%64)&1 != 0 }
 
 func (e *csvEncoder) Encode(rows *record.Rows) ([]byte, *record.Rows, error) {
-	rows.Data = slices.Grow(rows.Data, 8)
+	rows.Data = slices.Grow(rows.Data, shortCell)
+	e.index.Build(rows.Data, e.syntax)
 	text := e.back.Data[:0]
 	for row := range slices.Chunk(rows.Cells, rows.Width) {
-		text = e.appendRow(text, rows.Data[:len(rows.Data)+8], row)
+		text = e.appendRow(text, rows.Data[:len(rows.Data)+shortCell], row)
 	}
 	if e.spreadsheet { // which is altered on purpose
 		e.back.Data = text
@@ -80,7 +69,7 @@ func (e *csvEncoder) Encode(rows *record.Rows) ([]byte, *record.Rows, error) {
 	return text, &e.back, e.readBack(text)
 }
 
-// appendRow needs a word to spare at the end of data.
+// appendRow needs shortCell bytes to spare at the end of data.
 func (e *csvEncoder) appendRow(text, data []byte, row []record.Cell) []byte {
 	seen, plain := e.seen[:len(row)], e.plain[:len(row)]
 	filled := 0
@@ -91,8 +80,13 @@ func (e *csvEncoder) appendRow(text, data []byte, row []record.Cell) []byte {
 		filled |= size
 		payload := data[cell.Start:]
 		at := len(text)
-		direct := plain[column]&tag != 0 && cap(text)-at > size+8 && payload[0] != ' ' && (!e.mayBeNull(size) || !e.isNull(payload[:size]))
-		if direct && copyPlain(text[at:cap(text)], payload, size, e.delimiters) {
+		direct := plain[column]&tag != 0 && cap(text)-at > size+shortCell && payload[0] != ' ' && (!e.mayBeNull(size) || !e.isNull(payload[:size]))
+		if direct && !e.index.Any(uint(cell.Start), uint(cell.End)) {
+			if size <= shortCell {
+				copyShort((*[shortCell]byte)(text[at:cap(text)]), (*[shortCell]byte)(payload))
+			} else {
+				copy(text[at:at+size], payload)
+			}
 			text = text[:at+size+1]
 			text[at+size] = e.delimiter
 			continue
@@ -126,6 +120,7 @@ func (e *csvEncoder) appendCell(dst []byte, column int, v record.Value) []byte {
 
 // readBack parses text by RFC 4180, and points the cells of e.back at what it finds.
 func (e *csvEncoder) readBack(text []byte) error {
+	e.index.Build(text, e.syntax)
 	at := 0
 	for row := range slices.Chunk(e.back.Cells, e.back.Width) {
 		closer := e.delimiter
@@ -134,7 +129,7 @@ func (e *csvEncoder) readBack(text []byte) error {
 				closer = '\n'
 			}
 			cell := &row[column]
-			end := skipPlain(text, at, e.delimiters)
+			end := int(e.index.Next(uint(at)))
 			bare := end < len(text) && text[end] == closer && (!e.mayBeNull(end-at) || !e.isNull(text[at:end]))
 			if bare && e.plain[column].has(cell.Tag) {
 				cell.Start = uint32(at)
@@ -153,16 +148,6 @@ func (e *csvEncoder) readBack(text []byte) error {
 		return errReadBack
 	}
 	return nil
-}
-
-// skipPlain returns the place of the next special byte, or the end if that is within a word.
-func skipPlain(text []byte, at int, delimiters uint64) int {
-	for ; at+8 <= len(text); at += 8 {
-		if first := firstSpecial(binary.LittleEndian.Uint64(text[at:]), delimiters); first < 8 {
-			return at + first
-		}
-	}
-	return len(text)
 }
 
 func (e *csvEncoder) readCell(text []byte, start, column int, cell *record.Cell) (end int, err error) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -153,6 +154,25 @@ func TestAnOrderedFileComesBackByteForByte(t *testing.T) {
 				t.Errorf("got\n%s\nwant\n%s", got, c.text)
 			}
 		})
+	}
+}
+
+// The encoder moves short cells whole, and looks for syntax 64 bytes at a time.
+func TestACellIsQuotedWhereverItsSyntaxLies(t *testing.T) {
+	t.Parallel()
+	var text strings.Builder
+	text.WriteString("id,plain,quoted\n")
+	for size := range 140 {
+		plain := strings.Repeat("a", size)
+		for _, at := range []int{0, size / 2, size} {
+			for _, syntax := range []string{",", `""`, "\n", "\r"} {
+				text.WriteString(strconv.Itoa(text.Len()) + "," + plain + `,"` + plain[:at] + syntax + plain[at:] + "\"\n")
+			}
+		}
+	}
+	own := roundTrip(t, fileOf(t, "sizes.csv", text.String()), reading{Job: job.Job{Ordered: true}})
+	if textOf(t, own) != text.String() {
+		t.Errorf("the file came back with other text, of %d bytes for %d", len(textOf(t, own)), text.Len())
 	}
 }
 

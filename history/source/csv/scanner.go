@@ -6,8 +6,8 @@ import (
 	"regexp"
 
 	"github.com/pipewhy/pwhist/fingerprint/record"
+	"github.com/pipewhy/pwhist/history/internal/byteindex"
 	"github.com/pipewhy/pwhist/history/source/internal/grid"
-	"github.com/pipewhy/pwhist/history/source/internal/text"
 )
 
 // quotedTag marks a quoted cell until it is known whether the cell could be null.
@@ -17,7 +17,7 @@ const quotedTag = record.Dynamic
 // visits only the delimiters, line feeds and quotes, by their bits in an index.
 type scanner struct {
 	syntax
-	index text.Index
+	index byteindex.Index
 	data  []byte
 	pos   int   // where the next row starts
 	line  int64 // of pos
@@ -37,7 +37,7 @@ func (s *scanner) reset(d syntax, data []byte, line int64) {
 	} else if d.quotes {
 		members = append(members, '"')
 	}
-	s.index.Build(data, text.NewSet(members...))
+	s.index.Build(data, byteindex.NewSet(members...))
 }
 
 func (s *scanner) more() bool { return s.pos < len(s.data) }

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/pipewhy/pwhist/history/internal/byteindex"
 	"github.com/pipewhy/pwhist/history/source/internal/text"
 )
 
@@ -109,11 +110,11 @@ func startsRow(data []byte, i int) bool {
 
 // depths follows the nesting of text that it does not otherwise check.
 type depths struct {
-	set   *text.Set
-	index text.Index
+	set   *byteindex.Set
+	index byteindex.Index
 }
 
-func newDepths() *depths { return &depths{set: text.NewSet('"', '\\', '{', '}', '[', ']', '\n')} }
+func newDepths() *depths { return &depths{set: byteindex.NewSet('"', '\\', '{', '}', '[', ']', '\n')} }
 
 // closings yields the offset and the depth after each closing bracket or brace.
 func (d *depths) closings(data []byte, depth int) iter.Seq2[int, int] {

@@ -1,4 +1,4 @@
-package text
+package byteindex
 
 import (
 	"bytes"
@@ -43,4 +43,31 @@ func FuzzIndex(f *testing.F) {
 			t.Errorf("the portable code found %x and %x, want %x and %x", found, high, want, x.high)
 		}
 	})
+}
+
+func TestSearchesAgreeWithTheText(t *testing.T) {
+	t.Parallel()
+	for _, places := range [][]int{{}, {0}, {63}, {64}, {5, 6, 130}, {127, 128}, {199}} {
+		data := bytes.Repeat([]byte("a"), 200)
+		for _, at := range places {
+			data[at] = ','
+		}
+		var x Index
+		x.Build(data, NewSet(','))
+		size := uint(len(data))
+		for start := range size + 1 {
+			want := start
+			for want < size && data[want] != ',' {
+				want++
+			}
+			if got := x.Next(start); min(got, size) != want {
+				t.Fatalf("commas at %v: Next(%d) = %d, want %d", places, start, got, want)
+			}
+			for end := start; end <= size; end++ {
+				if got := x.Any(start, end); got != (want < end) {
+					t.Fatalf("commas at %v: Any(%d, %d) = %v", places, start, end, got)
+				}
+			}
+		}
+	}
 }

@@ -1,6 +1,6 @@
 //go:build !noasm
 
-package text
+package byteindex
 
 import "golang.org/x/sys/cpu"
 

@@ -1,5 +1,5 @@
 //go:build !amd64 || noasm
 
-package text
+package byteindex
 
 func mark(found, high []uint64, data []byte, set *Set) { markPortable(found, high, data, set) }

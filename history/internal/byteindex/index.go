@@ -1,4 +1,5 @@
-package text
+// Package byteindex finds a few ASCII bytes all through a text at once, with SIMD where there is any.
+package byteindex
 
 import (
 	"encoding/binary"
@@ -41,6 +42,27 @@ func (x *Index) Build(data []byte, set *Set) {
 		copy(tail[:], data[whole*64:])
 		markPortable(x.Found[whole:], x.high[whole:], tail[:], set)
 	}
+}
+
+// Any reports whether a member lies from start up to end, which are within the text.
+func (x *Index) Any(start, end uint) bool {
+	for ; start < end; start = (start | 63) + 1 {
+		if rest := x.Found[start/64] >> (start % 64); rest != 0 {
+			return start+uint(bits.TrailingZeros64(rest)) < end
+		}
+	}
+	return false
+}
+
+// Next returns the place of the first member at or after from, or else a place at
+// or after the end of the text.
+func (x *Index) Next(from uint) uint {
+	for ; from/64 < uint(len(x.Found)); from = (from | 63) + 1 {
+		if rest := x.Found[from/64] >> (from % 64); rest != 0 {
+			return from + uint(bits.TrailingZeros64(rest))
+		}
+	}
+	return from
 }
 
 // ValidUTF8 reports whether the indexed data is UTF-8. It reads only the
