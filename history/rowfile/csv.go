@@ -9,6 +9,7 @@ import (
 	"github.com/pipewhy/pwhist/fingerprint/record"
 	"github.com/pipewhy/pwhist/history"
 	"github.com/pipewhy/pwhist/history/advice"
+	"github.com/pipewhy/pwhist/history/internal/byteindex"
 	"github.com/pipewhy/pwhist/history/internal/restore"
 	"github.com/pipewhy/pwhist/history/internal/schema"
 )
@@ -23,6 +24,8 @@ type csvDialect struct {
 	spreadsheet bool
 	// special marks the bytes that put a cell in quotes.
 	special [256]bool
+	// syntax has the same bytes, for finding them all through a text.
+	syntax *byteindex.Set
 }
 
 func newCSVDialect(r *history.Restored, opts Options) *csvDialect {
@@ -53,6 +56,7 @@ func newCSVDialect(r *history.Restored, opts Options) *csvDialect {
 	for _, c := range []byte(special) {
 		d.special[c] = true
 	}
+	d.syntax = byteindex.NewSet([]byte(special)...)
 	return d
 }
 

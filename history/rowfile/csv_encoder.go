@@ -22,14 +22,12 @@ type csvEncoder struct {
 	// nullSizes has a bit for the length of each null.
 	nullSizes uint64
 	// index finds the bytes of syntax: first in the payloads, and then in the text.
-	index  byteindex.Index
-	syntax *byteindex.Set
+	index byteindex.Index
 }
 
 func newCSVEncoder(r *history.Restored, d *csvDialect) *csvEncoder {
 	width := len(r.Columns)
 	e := &csvEncoder{csvDialect: d, textEncoder: newTextEncoder(r), crlf: make([]bool, width), plain: make([]tagSet, width)}
-	e.syntax = byteindex.NewSet(d.delimiter, '"', '\r', '\n')
 	for _, null := range d.nulls {
 		e.nullSizes |= 1 << (len(null) % 64)
 	}
